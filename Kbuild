@@ -1,0 +1,1 @@
+SATACCT_VERSION := 0.1.0

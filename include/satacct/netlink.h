@@ -1,0 +1,276 @@
+/* SPDX-License-Identifier: GPL-2.0-only WITH Linux-syscall-note */
+/*
+ * The whole protocol between satacct.ko and its readers.
+ *
+ * Transports
+ * ----------
+ * Send SATACCT_CMD_SNAPSHOT with NLM_F_DUMP to the generic netlink family
+ * SATACCT_FAMILY. The attributes of the replies, joined in order, are a stream
+ * of records. The debugfs file satacct/snapshot holds the same stream, with
+ * every part, as of its open(). Both need CAP_SYS_ADMIN in the first user
+ * namespace (else EPERM or EACCES); netlink needs CAP_NET_ADMIN as well.
+ *
+ * A record is a nested attribute whose type is an enum satacct_record, and
+ * whose members are enum satacct_attr. Integers are in the machine's byte
+ * order and aligned to 4 bytes only. Strings end in NUL and are users' text:
+ * any bytes, not always UTF-8. Numbers are never reused or given a new meaning.
+ * Readers skip what they do not know, and take a figure that is missing as not
+ * measurable.
+ *
+ * Figures
+ * -------
+ * Times are nanoseconds on the module's clock, which reads 0 at load. Counters
+ * start at load and only grow; no read resets them. Ledgers, BUSY_NS, RUNQ_NS
+ * and THROTTLED_NS are all cut at one instant, STATUS's TIME_NS, and include
+ * what was still open then. Histograms hold finished intervals, and are read
+ * just after that instant. Where CPUs' clocks disagree, a figure can step back
+ * by the disagreement: clamp differences at zero.
+ *
+ * An ID names one thread, process, cgroup or disk, and is not reused until the
+ * module is loaded again, which changes INSTANCE. Match rows by ID, never by
+ * pid or name. A row that is new in the later of two snapshots started from
+ * zero in between.
+ */
+#ifndef SATACCT_NETLINK_H
+#define SATACCT_NETLINK_H
+
+#define SATACCT_FAMILY "satacct"
+#define SATACCT_FAMILY_VERSION 1
+
+enum satacct_command {
+	SATACCT_CMD_UNSPEC,
+	SATACCT_CMD_SNAPSHOT,
+};
+
+/* A request's attributes, all optional. A wrong length gives EINVAL. */
+enum satacct_request {
+	SATACCT_REQ_UNSPEC,
+	/* u32: a mask of enum satacct_part. The default is all of them. */
+	SATACCT_REQ_PARTS,
+	/* u64: leave out threads and processes that exited before this time. */
+	SATACCT_REQ_EXITED_SINCE_NS,
+};
+
+/* STATUS, FEATURE, LOST and END records come with any choice of parts. */
+enum satacct_part {
+	SATACCT_PART_THREADS = 1 << 0, /* THREAD, PROCESS */
+	SATACCT_PART_CGROUPS = 1 << 1, /* CGROUP and their HISTOGRAMs */
+	SATACCT_PART_CPUS = 1 << 2, /* CPU and their HISTOGRAMs; BLOCKED */
+	SATACCT_PART_DISKS = 1 << 3, /* DISK, DISK_OP and their HISTOGRAMs */
+};
+
+enum satacct_record {
+	SATACCT_REC_UNSPEC,
+	/*
+	 * Always first: VERSION, INSTANCE, TIME_NS, MEMORY_BYTES,
+	 * MEMORY_LIMIT_BYTES, THREADS, CGROUPS, DISKS, EXITED, EXITED_DROPPED.
+	 *
+	 * The rows of exited threads are kept in a bounded ring: the newest
+	 * 1,024 always, and up to 16,384 for a minute. Between snapshots a and
+	 * b, the rows of max(0, b.EXITED_DROPPED - a.EXITED) threads were
+	 * missed. Their time is still in their cgroup's ledger, and in their
+	 * process's while it has any row.
+	 */
+	SATACCT_REC_STATUS,
+	/*
+	 * NAME, and REASON if and only if the feature is off. The names:
+	 *   cgroups         threads are told apart by cgroup
+	 *   cgroup_moves    a move is dated when it happens, and not at the
+	 *                   thread's next switch or the next snapshot
+	 *   throttle        throttled time is told from run-queue wait
+	 *   throttle_exact  with kprobes; otherwise it is inferred
+	 *   kernel_locks    waits for kernel sleeping locks count as LOCK
+	 *   block           request-based disks are timed
+	 *   block_bios      bio-based disks (dm, md) are timed
+	 *   block_flushes   the flushes sent to a disk are seen
+	 *   netlink, debugfs
+	 */
+	SATACCT_REC_FEATURE,
+	/* NAME, COUNT: something that could not be accounted. */
+	SATACCT_REC_LOST,
+	/*
+	 * ID, PROCESS_ID, CGROUP_ID, TID, PID, NAME, START_NS, STATE, LEDGER;
+	 * END_NS in place of STATE once it has exited. The ledger adds up to
+	 * (END_NS or TIME_NS) - START_NS. TID and PID are as the caller's pid
+	 * namespace sees them; a thread that it cannot see has no record.
+	 * CGROUP_ID is where the thread is now, or was when it exited.
+	 */
+	SATACCT_REC_THREAD,
+	/*
+	 * ID, CGROUP_ID, PID, NAME, THREADS (0 once it has exited), LEDGER
+	 * (of all its threads, exited ones too), and PARENT_ID if it was forked
+	 * after load: the process that forked it, whoever adopts it later. The
+	 * parent's own record may have left the ring by then.
+	 */
+	SATACCT_REC_PROCESS,
+	/*
+	 * ID, NAME (the path, such as "/web"), LEDGER (the time that threads
+	 * spent directly in it, descendants not included), THROTTLED_NS if it
+	 * was ever throttled, and END_NS once it is removed.
+	 *
+	 * A thread counts under its cgroup v1 "cpu" group unless that is the
+	 * root, and otherwise under its cgroup v2 group. Several records can
+	 * have one path (two hierarchies; a v2 group and its CPU controller; a
+	 * group made again): add them up. A group counts as throttled while its
+	 * own quota or an ancestor's is spent.
+	 *
+	 * Two records have fixed IDs, and names in brackets, not paths.
+	 * SATACCT_CGROUP_UNATTRIBUTED stands in when memory is short. A removed
+	 * cgroup keeps its figures for a minute (the newest 256 do); then its
+	 * whole ledger is added to SATACCT_CGROUP_REMOVED, and its record goes,
+	 * or stays without LEDGER to name exited threads. So from the growth of
+	 * SATACCT_CGROUP_REMOVED between two snapshots, subtract the earlier
+	 * ledgers of the records that lost theirs in between.
+	 */
+	SATACCT_REC_CGROUP,
+	/*
+	 * CPU, BUSY_NS (any thread was on it), RUNQ_NS (summed over the threads
+	 * that waited for it, throttled time left out; its growth over a window
+	 * divided by the window is the mean number waiting). A CPU that is
+	 * offline and never ran anything has no record.
+	 */
+	SATACCT_REC_CPU,
+	/*
+	 * ID, NAME ("vda", "dm-0"), MAJOR, MINOR, BIO_BASED if so, and END_NS
+	 * once it is removed; it then stays for a minute. Whole disks only. One
+	 * that has had no I/O since load may have no record.
+	 */
+	SATACCT_REC_DISK,
+	/*
+	 * ID (the disk's), OP, BYTES, ERRORS, IN_FLIGHT, OLDEST_NS if any is in
+	 * flight, EMPTY_WRITES and UNREPORTED if not zero. An operation that
+	 * never occurred has no record. The number of requests is the COUNT of
+	 * its SATACCT_HIST_DISK_TOTAL.
+	 */
+	SATACCT_REC_DISK_OP,
+	/*
+	 * KIND, the owner's keys as enum satacct_histogram lists them, COUNT,
+	 * SUM_NS, P50_NS, P99_NS, MAX_NS and BUCKETS. A histogram with many
+	 * buckets goes on in further records, which have KIND, the keys and
+	 * BUCKETS only. An empty histogram has no record. It follows its owner.
+	 */
+	SATACCT_REC_HISTOGRAM,
+	/* Always last, and empty. A stream without it was cut short. */
+	SATACCT_REC_END,
+};
+
+#define SATACCT_CGROUP_UNATTRIBUTED 1
+#define SATACCT_CGROUP_REMOVED 2
+
+enum satacct_attr {
+	SATACCT_A_UNSPEC,
+	SATACCT_A_VERSION, /* string: the module's release */
+	SATACCT_A_INSTANCE, /* u64: random, new at each load */
+	SATACCT_A_TIME_NS, /* u64 */
+	SATACCT_A_MEMORY_BYTES, /* u64: held now, snapshots being read aside */
+	SATACCT_A_MEMORY_LIMIT_BYTES, /* u64 */
+	SATACCT_A_THREADS, /* u32: alive now */
+	SATACCT_A_CGROUPS, /* u32: records of groups that exist now */
+	SATACCT_A_DISKS, /* u32: likewise */
+	SATACCT_A_EXITED, /* u64: rows that have entered the ring */
+	SATACCT_A_EXITED_DROPPED, /* u64: rows that have left it */
+	SATACCT_A_NAME, /* string */
+	SATACCT_A_REASON, /* string */
+	SATACCT_A_COUNT, /* u64 */
+	SATACCT_A_ID, /* u64 */
+	SATACCT_A_PROCESS_ID, /* u64 */
+	SATACCT_A_PARENT_ID, /* u64 */
+	SATACCT_A_CGROUP_ID, /* u64 */
+	SATACCT_A_TID, /* u32 */
+	SATACCT_A_PID, /* u32 */
+	SATACCT_A_START_NS, /* u64: its birth, or when it was first seen */
+	SATACCT_A_END_NS, /* u64 */
+	SATACCT_A_STATE, /* u32: enum satacct_state */
+	SATACCT_A_LEDGER, /* u64[]: ns by enum satacct_state; may lengthen */
+	SATACCT_A_THROTTLED_NS, /* u64: summed over CPUs, as cpu.stat is */
+	SATACCT_A_CPU, /* u32 */
+	SATACCT_A_BUSY_NS, /* u64 */
+	SATACCT_A_RUNQ_NS, /* u64 */
+	SATACCT_A_MAJOR, /* u32 */
+	SATACCT_A_MINOR, /* u32 */
+	SATACCT_A_BIO_BASED, /* flag: it has no queue or service time */
+	SATACCT_A_OP, /* u32: enum satacct_op */
+	SATACCT_A_BYTES, /* u64 */
+	SATACCT_A_ERRORS, /* u64: requests that failed, in whole or in part */
+	SATACCT_A_IN_FLIGHT, /* u32: with the device now */
+	SATACCT_A_OLDEST_NS, /* u64: how long the oldest of those has been */
+	/*
+	 * u64: writes of no data, made only to ask for a flush. They are in no
+	 * histogram, but /proc/diskstats counts them among the writes.
+	 */
+	SATACCT_A_EMPTY_WRITES,
+	/*
+	 * u64: bios whose completion the driver never reported. Where this
+	 * grows, the operation's other figures fall short and IN_FLIGHT is too
+	 * high.
+	 */
+	SATACCT_A_UNREPORTED,
+	SATACCT_A_KIND, /* u32: enum satacct_histogram */
+	SATACCT_A_SUM_NS, /* u64 */
+	SATACCT_A_P50_NS, /* u64: since load, for readers that do no sums */
+	SATACCT_A_P99_NS, /* u64: likewise */
+	SATACCT_A_MAX_NS, /* u64: likewise; the top bucket's bound */
+	/* u64[]: count << SATACCT_BUCKET_BITS | bucket, as in buckets.h */
+	SATACCT_A_BUCKETS,
+	__SATACCT_A_COUNT
+};
+
+#define SATACCT_BUCKET_BITS 10
+
+enum satacct_state {
+	SATACCT_RUN, /* on a CPU, interrupts included */
+	SATACCT_RUNQ, /* runnable, waiting for a CPU */
+	SATACCT_THROTTLED, /* runnable, but a CPU quota is spent */
+	SATACCT_IO, /* storage or a file system; this and all below block */
+	SATACCT_MEMORY, /* a page fault, reclaim, compaction, a memory limit */
+	SATACCT_LOCK, /* a futex, semaphore, file lock or kernel lock */
+	SATACCT_NET, /* a socket */
+	SATACCT_PIPE, /* a pipe or a terminal */
+	SATACCT_POLL, /* poll, select, epoll, an io_uring wait */
+	SATACCT_SLEEP, /* a timer or a signal */
+	SATACCT_CHILD, /* a child process */
+	SATACCT_STOPPED, /* stopped, traced or frozen */
+	SATACCT_IDLE, /* a kernel thread with nothing to do */
+	SATACCT_OTHER, /* a cause that cannot be told */
+	SATACCT_STATES
+};
+
+#define SATACCT_STATE_NAMES                                                \
+	"run", "runq", "throttled", "io", "memory", "lock", "net", "pipe", \
+		"poll", "sleep", "child", "stopped", "idle", "other"
+
+enum satacct_op {
+	SATACCT_OP_READ,
+	SATACCT_OP_WRITE,
+	SATACCT_OP_FLUSH,
+	SATACCT_OP_DISCARD,
+	SATACCT_OP_OTHER, /* zone management */
+	SATACCT_OPS
+};
+
+#define SATACCT_OP_NAMES "read", "write", "flush", "discard", "other"
+
+/* Each kind, with the keys that name its owner. */
+enum satacct_histogram {
+	/* CPU: waits that ended on it, less their throttled time */
+	SATACCT_HIST_CPU_RUNQ,
+	/* CPU: from a thread's switch in to its switch out */
+	SATACCT_HIST_CPU_ON,
+	/* CPU: from leaving idle to going idle again */
+	SATACCT_HIST_CPU_BUSY,
+	/* STATE: from blocking to the wake-up, over the whole machine */
+	SATACCT_HIST_BLOCKED,
+	/* ID: as CPU_RUNQ, for the threads directly in the cgroup */
+	SATACCT_HIST_CGROUP_RUNQ,
+	/* ID: the cgroup's throttle episodes, each CPU's being a sample */
+	SATACCT_HIST_CGROUP_THROTTLE,
+	/* ID, OP: submission to issue, any wait for a request slot included */
+	SATACCT_HIST_DISK_QUEUE,
+	/* ID, OP: the last issue to the completion of the last byte */
+	SATACCT_HIST_DISK_SERVICE,
+	/* ID, OP: both; the only one that a bio-based disk has */
+	SATACCT_HIST_DISK_TOTAL,
+	SATACCT_HISTOGRAMS
+};
+
+#endif
