@@ -1,0 +1,113 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""Unpacks a Debian kernel and its own toolchain into a private root.
+
+A kernel's headers want the compiler and the C library of their suite. apt
+fetches both with state of its own, and builds run in a user namespace, so
+nothing is installed on the host and nothing needs root.
+"""
+
+import os
+import re
+import shutil
+from pathlib import Path
+
+from .host import SetupError, locked, run, say
+
+_KEYRING = "/usr/share/keyrings/debian-archive-keyring.gpg"
+# Kbuild needs these, and no package names them because they are essential.
+_BASE = ("bash", "coreutils", "dash", "diffutils", "findutils", "gcc", "grep",
+         "make", "mawk", "sed")
+_ENTER = """
+root=$1 directory=$2; shift 2
+mount --rbind /dev "$root/dev"
+mount --rbind /proc "$root/proc"
+mount --bind "$directory" "$root/src"
+exec chroot "$root" /usr/bin/env -i PATH=/usr/bin:/usr/sbin "$@"
+"""
+
+
+def _mirror() -> str:
+    """The archive that the host's own apt uses."""
+    if mirror := os.environ.get("SATACCT_MIRROR"):
+        return mirror
+    for uri in run("apt-get", "indextargets", "--no-release-info",
+                   "--format", "$(REPO_URI)").split():
+        if uri.endswith("/debian/"):
+            return uri
+    raise SetupError("apt knows no Debian archive here: set SATACCT_MIRROR "
+                     "to the URL of one, or give KDIR and KERNEL_IMAGE")
+
+
+class _Apt:
+    """apt against one suite, believing that nothing is installed."""
+
+    def __init__(self, state: Path, suite: str, architecture: str) -> None:
+        self.archives = state / "archives"
+        for directory in (state / "lists", self.archives):
+            (directory / "partial").mkdir(parents=True)
+        (state / "status").touch()
+        (state / "sources.list").write_text(
+            f"deb [signed-by={_KEYRING}] {_mirror()} {suite} main\n")
+        self._options = [f"-o{option}" for option in (
+            f"Dir::Etc::sourcelist={state}/sources.list",
+            "Dir::Etc::sourceparts=-", "Dir::Etc::preferencesparts=-",
+            f"Dir::State={state}", f"Dir::State::status={state}/status",
+            f"Dir::Cache={state}", "APT::Sandbox::User=root",
+            f"APT::Architectures::={architecture}", "Acquire::Retries=5",
+            "Acquire::Languages=none", "APT::Install-Recommends=false")]
+        self("apt-get", "update", "--error-on=any")
+
+    def __call__(self, program: str, *arguments: str) -> str:
+        return run(program, *self._options, *arguments, cwd=self.archives)
+
+
+def _download(apt: _Apt, flavour: str, tools: tuple[str, ...]) -> str:
+    """Fetches the flavour's current kernel, and returns its release."""
+    release = re.findall(r"Depends: linux-headers-(\S+)", apt(
+        "apt-cache", "depends", f"linux-headers-{flavour}"))[0]
+    apt("apt-get", "install", "--download-only", "--yes",
+        f"linux-headers-{release}", *_BASE, *tools)
+    # The image's own parts, without the initramfs tools that it depends on.
+    parts = re.findall(r"Depends: (linux-(?:binary|modules)-\S+)", apt(
+        "apt-cache", "depends", f"linux-image-{release}"))
+    apt("apt-get", "download", f"linux-image-{release}", *parts)
+    return str(release)
+
+
+def _unpack(archives: Path, root: Path) -> None:
+    for name in ("dev", "proc", "src", "tmp"):
+        (root / name).mkdir(parents=True)
+    for name in ("bin", "sbin", "lib", "lib64"):
+        (root / "usr" / name).mkdir(parents=True)
+        (root / name).symlink_to(f"usr/{name}")
+    for package in sorted(archives.glob("*.deb")):
+        run("bash", "-o", "pipefail", "-c",
+            'dpkg-deb --fsys-tarfile "$1" | tar -x -C "$2" --no-same-owner '
+            "--keep-directory-symlink --exclude=./usr/share/{doc,locale,man}",
+            "unpack", package, root)
+    (root / "usr/bin/awk").symlink_to("mawk")
+
+
+def fetch(directory: Path, suite: str, flavour: str, architecture: str,
+          tools: tuple[str, ...]) -> tuple[Path, str]:
+    """Returns the root and the kernel's release, downloading them once."""
+    root, state, stamp = (directory / name
+                          for name in ("root", "apt", "release"))
+    with locked(directory):
+        if not stamp.exists():
+            say(f"Fetching the {flavour} kernel and compiler of Debian "
+                f"{suite} into {directory}")
+            for leftover in (root, state):
+                shutil.rmtree(leftover, ignore_errors=True)
+            apt = _Apt(state, suite, architecture)
+            release = _download(apt, flavour, tools)
+            _unpack(apt.archives, root)
+            shutil.rmtree(state)
+            stamp.write_text(release)
+    return root, stamp.read_text()
+
+
+def run_inside(root: Path, directory: Path, *command: str) -> str:
+    """Runs a command in the root, where the directory appears as /src."""
+    return run("unshare", "--map-root-user", "--mount", "sh", "-ec", _ENTER,
+               "enter", root, directory, *command)

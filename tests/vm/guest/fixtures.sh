@@ -1,0 +1,152 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# shellcheck shell=dash
+# Functions that every script in a guest can call. They hide how this kernel
+# spells cgroups and disks, so that scenarios do not have to know.
+
+load() { # [PARAMETER=VALUE...]
+	insmod /satacct.ko "$@"
+}
+
+# Waits up to 60 s for a command to succeed.
+await() { # COMMAND...
+	local tries=1200
+	until "$@" 2>/dev/null; do
+		tries=$((tries - 1))
+		[ $tries -gt 0 ] || { echo "gave up waiting for: $*"; return 1; }
+		usleep 50000
+	done
+}
+
+# Keeps a command's output, errors and status as NAME, NAME.err, NAME.status.
+attempt() { # NAME COMMAND...
+	local name="$1" status=0
+	shift
+	"$@" >"$name" 2>"$name.err" || status=$?
+	echo $status >"$name.status"
+}
+
+# Starts a command in the background, and returns with $! set once it runs
+# under the given name.
+start() { # NAME COMMAND...
+	local name="$1"
+	shift
+	"$@" &
+	await grep -qxF -- "$name" /proc/$!/comm
+}
+
+# $CGROUP is the hierarchy that has the cpu controller.
+mount_cgroups() {
+	export CGROUP=/sys/fs/cgroup
+	[ -d $CGROUP ] || return 0
+	if [ "$CGROUPS" = auto ] && mount -t cgroup2 none $CGROUP 2>/dev/null; then
+		echo +cpu >$CGROUP/cgroup.subtree_control && return 0
+		umount $CGROUP
+	fi
+	mount -t tmpfs none $CGROUP
+	mkdir $CGROUP/cpu $CGROUP/freezer
+	mount -t cgroup -o cpu none $CGROUP/cpu
+	mount -t cgroup -o freezer none $CGROUP/freezer
+	if [ "$CGROUPS" = hybrid ]; then
+		mkdir $CGROUP/unified
+		mount -t cgroup2 none $CGROUP/unified
+	fi
+	CGROUP=$CGROUP/cpu
+}
+
+# The quota is in milliseconds for every 100.
+make_cgroup() { # PATH [QUOTA]
+	local group="$CGROUP/$1"
+	if [ -e "$CGROUP/cgroup.subtree_control" ]; then
+		echo +cpu >"${group%/*}/cgroup.subtree_control"
+	fi
+	mkdir "$group"
+	if [ $# -lt 2 ]; then
+		return 0
+	elif [ -e "$group/cpu.max" ]; then
+		echo "${2}000 100000" >"$group/cpu.max"
+	else
+		echo "${2}000" >"$group/cpu.cfs_quota_us"
+	fi
+}
+
+# Cgroups that exist, or were removed and are still held by something.
+count_cgroups() {
+	if [ -e "$CGROUP/cgroup.stat" ]; then
+		awk '/^nr_(dying_)?descendants/ { n += $2 } END { print n }' \
+			"$CGROUP/cgroup.stat"
+	else
+		awk '$1 == "cpu" { print $3 }' /proc/cgroups
+	fi
+}
+
+freeze() { # PID SECONDS
+	local group=/sys/fs/cgroup/freezer/ice file=freezer.state
+	local on=FROZEN off=THAWED
+	if [ ! -d ${group%/*} ]; then
+		group=$CGROUP/ice file=cgroup.freeze on=1 off=0
+	fi
+	mkdir $group
+	echo "$1" >$group/cgroup.procs
+	work steps write:$group/$file:$on "sleep:${2}000" write:$group/$file:$off
+}
+
+# /dev/nullb0, which takes a fixed time for each request.
+slow_disk() { # MILLISECONDS DEPTH [PARAMETER=VALUE...]
+	local latency="$1" depth="$2"
+	shift 2
+	modprobe null_blk nr_devices=1 gb=1 queue_mode=2 irqmode=2 \
+		completion_nsec="${latency}000000" hw_queue_depth="$depth" "$@"
+	await test -b /dev/nullb0
+	echo none >/sys/block/nullb0/queue/scheduler
+}
+
+# /dev/sda, which keeps its data, has a write-back cache and can misbehave.
+scsi_disk() { # [PARAMETER=VALUE...]
+	modprobe sd_mod
+	modprobe scsi_debug dev_size_mb=32 "$@"
+	await test -b /dev/sda
+	sleep 1 # the partition scan
+}
+
+# /dev/dm-0, over the first 16 MiB of a device.
+mapped_disk() { # DEVICE [DELAY_MILLISECONDS]
+	modprobe dm_mod
+	if [ $# -gt 1 ]; then
+		modprobe dm_delay
+		work dm create mapped 32768 delay "$1 0 $2"
+	else
+		work dm create mapped 32768 linear "$1 0"
+	fi
+	await test -b /dev/dm-0
+}
+
+no_user_processes_left() {
+	local process
+	for process in /proc/[0-9]*; do
+		case ${process#/proc/} in 1 | $$) continue ;; esac
+		[ ! -e "$process/exe" ] || return 1
+	done
+}
+
+# Undoes whatever a scenario did, so that the next can share the guest.
+reset_guest() {
+	local file module
+	[ ! -b /dev/dm-0 ] || work dm resume mapped
+	kill -KILL -1 2>/dev/null || :
+	await no_user_processes_left
+	for file in /sys/devices/system/cpu/cpu[1-9]/online; do
+		[ ! -e "$file" ] || echo 1 >"$file"
+	done
+	[ ! -d /sys/module/satacct ] || rmmod satacct
+	swapoff -a 2>/dev/null || :
+	! grep -q ' /mnt ' /proc/mounts || umount /mnt
+	[ ! -b /dev/dm-0 ] || await work dm remove mapped
+	for module in null_blk scsi_debug brd; do
+		[ ! -e /sys/module/$module/refcnt ] || await rmmod $module
+	done
+	[ ! -d /sys/fs/cgroup ] ||
+		find /sys/fs/cgroup -depth -mindepth 1 -type d \
+			-exec rmdir {} + 2>/dev/null || :
+	[ ! -e "$CGROUP/cgroup.subtree_control" ] ||
+		echo -memory >"$CGROUP/cgroup.subtree_control"
+}

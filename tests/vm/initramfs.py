@@ -1,0 +1,83 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""Packs a guest's whole file system: busybox, our programs, some modules."""
+
+import re
+import shutil
+from collections.abc import Iterable
+from pathlib import Path
+
+from . import build
+from .host import BUILD, SOURCE, SetupError, locked, run
+from .kernels import Kernel
+
+# The drivers that scenarios use, packed if the kernel has them as modules.
+_DRIVERS = ("brd", "configfs", "crc32c_generic", "dm_delay", "dm_mod", "ext4",
+            "loop", "mq_deadline", "null_blk", "scsi_debug", "sd_mod", "unix",
+            "crct10dif_generic", "crc64_rocksoft_generic")
+
+
+def _drivers(kernel: Kernel) -> Path:
+    """Returns a tree with lib/modules filled in, made once for each image."""
+    tree = BUILD / "vm" / kernel.release / "drivers"
+    target = tree / "lib/modules" / kernel.release
+    stamp = tree / ".stamp"
+    wanted = f"{kernel.image.stat().st_mtime} {_DRIVERS}"
+    with locked(tree):
+        if stamp.exists() and stamp.read_text() == wanted:
+            return tree
+        shutil.rmtree(target, ignore_errors=True)
+        target.mkdir(parents=True)
+        files = {path.name.split(".")[0].replace("-", "_"): path
+                 for pattern in ("*.ko", "*.ko.xz")
+                 for path in kernel.modules.rglob(pattern)}
+        pending = list(_DRIVERS)
+        while pending:
+            if path := files.pop(pending.pop().replace("-", "_"), None):
+                copy = shutil.copy(path, target)
+                if path.suffix == ".xz":
+                    run("unxz", copy)
+                pending += run("modinfo", "-F", "depends",
+                               path).strip().split(",")
+        shutil.copy(kernel.modules / "modules.builtin", target)
+        run("depmod", "-b", tree, kernel.release)
+        stamp.write_text(wanted)
+    return tree
+
+
+def _add(root: Path, name: str, content: bytes) -> None:
+    path = root / name.lstrip("/")
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(content)
+    path.chmod(0o755)
+
+
+def _add_program(root: Path, program: Path) -> None:
+    """Adds a program of the host's, with any libraries that it links."""
+    content = program.read_bytes()
+    _add(root, f"bin/{program.name}", content)
+    if content.startswith(b"\x7fELF") and "INTERP" in run("readelf", "-l",
+                                                          program):
+        for library in re.findall(r"(/\S+) \(0x", run("ldd", program)):
+            _add(root, library, Path(library).read_bytes())
+
+
+def pack(kernel: Kernel, directory: Path, variants: Iterable[str],
+         programs: Iterable[Path]) -> Path:
+    """Writes an initramfs under the directory, with /VARIANT.ko for each."""
+    root = directory / f"{kernel.name}.root"
+    shutil.copytree(_drivers(kernel) / "lib", root / "lib")
+    for program in (Path("/bin/busybox"), *programs):
+        if not program.is_file():
+            raise SetupError(f"{program} is missing")
+        _add_program(root, program)
+    for script in (SOURCE / "tests/vm/guest").iterdir():
+        _add(root, script.name, script.read_bytes())
+    for variant in variants:
+        _add(root, f"{variant}.ko", build.module(kernel, variant))
+    _add(root, "bin/work", build.workload(kernel))
+    archive = directory / f"{kernel.name}.cpio"
+    root.chmod(0o755)
+    run("cpio", "--create", "--format=newc", "--owner=0:0", "-O", archive,
+        cwd=root, stdin=run("find", ".", cwd=root))
+    shutil.rmtree(root)
+    return archive

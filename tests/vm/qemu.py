@@ -1,0 +1,80 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""Starts QEMU and carries lines to and from the guest's serial console."""
+
+import os
+import select
+import subprocess
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+from .kernels import Kernel
+
+# Stall detectors would report a busy host, or the guest time that races by
+# between two scripts. A real stall ends as a timeout.
+_APPEND = ("loglevel=5 panic=-1 oops=panic mitigations=off nokaslr nowatchdog "
+           "rcupdate.rcu_cpu_stall_suppress=1 cryptomgr.notests "
+           "printk.devkmsg=on")
+
+
+class GuestLost(Exception):
+    """The guest crashed, hung or never booted: no verdict was reached."""
+
+
+@dataclass(frozen=True)
+class Machine:
+    """A guest's hardware and boot options."""
+
+    cpus: int = 1
+    # An instruction takes 2**shift ns of guest time, whatever the host is
+    # doing, and idle time is skipped. None: the CPUs run in real time.
+    shift: int | None = 2
+    cgroups: str = "auto"  # v2 if it has the cpu controller; v1; hybrid
+    append: str = ""
+    memory_mb: int = 512
+
+
+class Console:
+    def __init__(self, kernel: Kernel, initramfs: Path,
+                 machine: Machine) -> None:
+        architecture = kernel.architecture
+        clock = (["-accel", "tcg,thread=multi"] if machine.shift is None else
+                 ["-accel", "tcg", "-icount",
+                  f"shift={machine.shift},sleep=off", "-rtc", "clock=vm"])
+        self._pending = b""
+        # setpriv has the kernel end QEMU when we end, however that happens.
+        self._qemu = subprocess.Popen(
+            ["setpriv", "--pdeathsig", "KILL", *architecture.qemu, *clock,
+             "-smp", str(machine.cpus), "-m", str(machine.memory_mb),
+             "-nodefaults", "-display", "none", "-no-reboot",
+             "-serial", "stdio", "-kernel", kernel.image,
+             "-initrd", initramfs, "-append",
+             f"{architecture.append} {_APPEND} CGROUPS={machine.cgroups} "
+             f"{machine.append}"],
+            stdin=subprocess.PIPE, stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT)
+        assert self._qemu.stdin and self._qemu.stdout
+        self._input, self._output = self._qemu.stdin, self._qemu.stdout
+
+    def write(self, data: bytes) -> None:
+        try:
+            self._input.write(data)
+            self._input.flush()
+        except BrokenPipeError as error:
+            raise GuestLost("QEMU has exited") from error
+
+    def read_line(self, deadline: float) -> str:
+        while b"\n" not in self._pending:
+            left = deadline - time.monotonic()
+            if left <= 0 or not select.select([self._output], [], [], left)[0]:
+                raise GuestLost("the guest did not answer in time")
+            data = os.read(self._output.fileno(), 65536)
+            if not data:
+                raise GuestLost("QEMU has exited")
+            self._pending += data
+        line, _, self._pending = self._pending.partition(b"\n")
+        return line.decode(errors="replace").rstrip("\r")
+
+    def close(self) -> None:
+        self._qemu.kill()
+        self._qemu.communicate()

@@ -1,0 +1,163 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""Runs scenarios in shared guests, and keeps the tally."""
+
+import collections
+import os
+import re
+import shutil
+import subprocess
+import textwrap
+import threading
+import time
+import traceback
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+
+from . import initramfs
+from .guest import Guest, ScriptFailed
+from .host import BUILD, SetupError, say
+from .kernels import Kernel
+from .qemu import GuestLost, Machine
+from .scenario import Scenario, Skip
+
+# A boot costs about as much as three scenarios.
+_SCENARIOS_PER_GUEST = 24
+
+
+class Tally:
+    def __init__(self) -> None:
+        self._counts: collections.Counter[str] = collections.Counter()
+        self._failures: list[str] = []
+        self._lock = threading.Lock()
+
+    def add(self, verdict: str, what: str, detail: str = "",
+            count: int = 1) -> None:
+        """The verdict is ok, skip, FAIL, or LOST for a guest that died."""
+        with self._lock:
+            self._counts[verdict] += count
+            if verdict in ("FAIL", "LOST"):
+                self._failures.append(f"{verdict:4} {what}")
+            print(f"{verdict:4} {what}", flush=True)
+            if detail:
+                print(textwrap.indent(detail.rstrip(), "     | "), flush=True)
+
+    def finish(self) -> int:
+        """Prints the closing line, and returns the exit status."""
+        counts = self._counts
+        failed = counts["FAIL"] + counts["LOST"]
+        skipped = f", {counts['skip']} skipped" if counts["skip"] else ""
+        print("", *self._failures,
+              f"{counts['ok']} passed, {failed} failed{skipped}", sep="\n")
+        return 0 if counts["ok"] and not failed else 1
+
+
+def run_unit_tests(program: Path, tally: Tally) -> None:
+    done = subprocess.run([program], stdout=subprocess.PIPE, check=False,
+                          stderr=subprocess.STDOUT, errors="replace")
+    total = re.search(r"Checks: (\d+), Failures: (\d+), Errors: (\d+)",
+                      done.stdout)
+    checks, failures, errors = map(int, total.groups()) if total else (0, 0, 0)
+    if passed := checks - failures - errors:
+        tally.add("ok", f"{passed} unit tests", count=passed)
+    if done.returncode or not checks or passed < checks:
+        tally.add("FAIL", "unit tests", done.stdout, max(1, failures + errors))
+
+
+@dataclass(frozen=True)
+class _Batch:
+    kernel: Kernel
+    archive: Path
+    machine: Machine
+    scenarios: list[Scenario]
+
+
+def _keep_files(guest: Guest, scenario: Scenario) -> str:
+    directory = BUILD / "vm/failed" / guest.kernel.name / scenario.name
+    shutil.rmtree(directory, ignore_errors=True)
+    directory.mkdir(parents=True)
+    for name, content in (guest.last.files if guest.last else {}).items():
+        (directory / name.replace("/", "_")).write_bytes(content)
+    return f"its files are in {os.path.relpath(directory)}"
+
+
+def _judge(guest: Guest, scenario: Scenario) -> tuple[str, str]:
+    verdict, detail = "ok", ""
+    try:
+        scenario.body(guest)
+    except Skip as reason:
+        verdict, detail = "skip", str(reason)
+    except GuestLost:
+        raise
+    except ScriptFailed as error:
+        verdict, detail = "FAIL", str(error)
+    except Exception as error:
+        where = [f"{Path(frame.filename).name}:{frame.lineno}: {frame.line}"
+                 for frame in traceback.extract_tb(error.__traceback__)[1:]]
+        verdict = "FAIL"
+        detail = "\n".join([*where, f"{type(error).__name__}: {error}"])
+    if verdict == "FAIL":
+        detail += "\n" + _keep_files(guest, scenario)
+    try:
+        guest.run("reset_guest")
+    except ScriptFailed as error:
+        raise GuestLost(f"{detail}\nwhile cleaning up, {error}") from error
+    return verdict, detail
+
+
+def _run_batch(batch: _Batch, tally: Tally) -> None:
+    guest = None
+    try:
+        for scenario in batch.scenarios:
+            start = time.monotonic()
+            try:
+                guest = guest or Guest(batch.kernel, batch.archive,
+                                       batch.machine)
+                start = time.monotonic()
+                verdict, detail = _judge(guest, scenario)
+            except GuestLost as error:
+                verdict, detail = "LOST", str(error)
+                if guest:
+                    guest.close()
+                guest = None
+            tally.add(verdict, f"{batch.kernel.name:6} {scenario.name} "
+                      f"({time.monotonic() - start:.1f} s)", detail)
+    finally:
+        if guest:
+            guest.close()
+
+
+def _plan(kernel: Kernel, scenarios: list[Scenario], directory: Path,
+          tally: Tally) -> list[_Batch]:
+    by_machine = collections.defaultdict(list)
+    variants = {"satacct"}
+    for scenario in scenarios:
+        if reason := scenario.lacking(kernel):
+            tally.add("skip", f"{kernel.name:6} {scenario.name}: {reason}")
+        else:
+            by_machine[scenario.machine].append(scenario)
+            variants.add(scenario.module)
+    say(f"Building for {kernel.release}")
+    try:
+        archive = initramfs.pack(kernel, directory, sorted(variants),
+                                 [BUILD / "satacct"])
+    except SetupError as error:
+        tally.add("FAIL", f"{kernel.name:6} build", str(error))
+        return []
+    return [_Batch(kernel, archive, machine,
+                   group[first:first + _SCENARIOS_PER_GUEST])
+            for machine, group in by_machine.items()
+            for first in range(0, len(group), _SCENARIOS_PER_GUEST)]
+
+
+def run_scenarios(kernels: list[Kernel], scenarios: list[Scenario],
+                  directory: Path, jobs: int, tally: Tally) -> None:
+    batches = [batch for kernel in kernels
+               for batch in _plan(kernel, scenarios, directory, tally)]
+    with ThreadPoolExecutor(jobs) as pool:
+        list(pool.map(lambda batch: _run_batch(batch, tally), (
+            batch for batch in batches if batch.machine.shift is not None)))
+    # Guests in real time get the host to themselves.
+    for batch in batches:
+        if batch.machine.shift is None:
+            _run_batch(batch, tally)

@@ -1,0 +1,235 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Does a list of steps in turn, such as "spin:10 read:/dev/sda:7 futex:20",
+ * and prints one line of JSON with its own account of each kind of step.
+ *
+ * That account is the scenarios' second source. Of a step's time on the wall
+ * clock, whatever was not on a CPU or in a run queue was spent blocked.
+ */
+#include <err.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <limits.h>
+#include <sched.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <unistd.h>
+
+#include "work.h"
+
+#define MAX_STEPS 32
+
+struct account {
+	int64_t wall, cpu, queued;
+};
+
+struct step {
+	const struct step_kind *kind;
+	const char *argument;
+	struct account spent;
+};
+
+struct plan {
+	const char *name, *cgroup;
+	long cpu, rounds, duration_ms;
+	int count;
+	struct step steps[MAX_STEPS];
+};
+
+static void step_spin(const char *ms)
+{
+	spin_ms(number(ms));
+}
+
+static void step_sleep(const char *ms)
+{
+	sleep_ms(number(ms));
+}
+
+static void step_cpu(const char *cpu)
+{
+	pin_to_cpu(number(cpu));
+}
+
+static void step_name(const char *name)
+{
+	MUST(prctl(PR_SET_NAME, name));
+}
+
+static void step_fifo(const char *priority)
+{
+	const struct sched_param param = { (int)number(priority) };
+
+	MUST(sched_setscheduler(0, SCHED_FIFO, &param));
+}
+
+static void step_write(const char *path_and_text)
+{
+	char path[PATH_MAX];
+	const char *text = split_path(path_and_text, path);
+
+	write_file(path, text);
+}
+
+static void step_touch(const char *kib)
+{
+	MUST(mmap(NULL, number(kib) * 1024, PROT_READ | PROT_WRITE,
+		  MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0));
+}
+
+const struct step_kind basic_steps[] = {
+	{ "spin", step_spin },
+	{ "sleep", step_sleep },
+	{ "cpu", step_cpu },
+	{ "name", step_name },
+	{ "fifo", step_fifo },
+	{ "write", step_write },
+	{ "touch", step_touch },
+	{ "join", join_cgroup },
+	{ 0 },
+};
+
+static struct step parse_step(const char *text)
+{
+	const struct step_kind *const tables[] = { basic_steps, wait_steps,
+						   disk_steps, NULL };
+	size_t length = strcspn(text, ":");
+
+	for (int i = 0; tables[i] && text[length]; i++)
+		for (const struct step_kind *k = tables[i]; k->name; k++)
+			if (strlen(k->name) == length &&
+			    !strncmp(k->name, text, length))
+				return (struct step){ k,
+						      text + length + 1,
+						      { 0 } };
+	errx(2, "no such step: %s", text);
+}
+
+/* Without schedstat, time in a run queue reads as zero. */
+static int64_t queued_ns(int schedstat)
+{
+	char text[96] = "", *second;
+
+	if (pread(schedstat, text, sizeof(text) - 1, 0) <= 0)
+		return 0;
+	second = strchr(text, ' ');
+	return second ? strtoll(second, NULL, 10) : 0;
+}
+
+static struct account read_account(int schedstat)
+{
+	struct account now;
+
+	/* A preemption in between would be in one figure and not the other. */
+	do {
+		now.queued = queued_ns(schedstat);
+		now.cpu = clock_ns(CLOCK_THREAD_CPUTIME_ID);
+		now.wall = clock_ns(CLOCK_MONOTONIC);
+	} while (now.queued != queued_ns(schedstat));
+	return now;
+}
+
+static void print_account(const struct account *account)
+{
+	printf("\"wall_ns\":%" PRId64 ",\"cpu_ns\":%" PRId64
+	       ",\"queued_ns\":%" PRId64,
+	       account->wall, account->cpu, account->queued);
+}
+
+/* The outer CPU and queue times are of the process's whole life. */
+static void print_plan(const struct plan *plan, const struct account *life,
+		       long rounds)
+{
+	printf("{\"pid\":%d,\"rounds\":%ld,", getpid(), rounds);
+	print_account(life);
+	printf(",\"steps\":[");
+	for (int i = 0; i < plan->count; i++) {
+		printf("%s{\"kind\":\"%s\",", i ? "," : "",
+		       plan->steps[i].kind->name);
+		print_account(&plan->steps[i].spent);
+		printf("}");
+	}
+	printf("]}\n");
+}
+
+static void follow_plan(struct plan *plan)
+{
+	int schedstat = open("/proc/self/schedstat", O_RDONLY);
+	struct account before, after;
+	int64_t start, end;
+	long rounds = 0;
+
+	if (plan->cpu >= 0)
+		pin_to_cpu(plan->cpu);
+	if (plan->cgroup)
+		join_cgroup(plan->cgroup);
+	if (plan->name)
+		step_name(plan->name);
+	before = read_account(schedstat);
+	start = before.wall;
+	end = start + plan->duration_ms * NS_PER_MS;
+	for (; rounds < plan->rounds || before.wall < end; rounds++) {
+		for (int i = 0; i < plan->count; i++) {
+			struct step *step = &plan->steps[i];
+
+			step->kind->run(step->argument);
+			after = read_account(schedstat);
+			step->spent.wall += after.wall - before.wall;
+			step->spent.cpu += after.cpu - before.cpu;
+			step->spent.queued += after.queued - before.queued;
+			before = after;
+		}
+	}
+	before.wall -= start;
+	print_plan(plan, &before, rounds);
+}
+
+void steps_main(int argc, char **argv)
+{
+	struct plan plan = { .cpu = -1, .rounds = 1 };
+	long copies = 0;
+	int option;
+
+	while ((option = getopt(argc, argv, "n:c:g:j:r:t:")) != -1) {
+		switch (option) {
+		case 'n':
+			plan.name = optarg;
+			break;
+		case 'c':
+			plan.cpu = number(optarg);
+			break;
+		case 'g':
+			plan.cgroup = optarg;
+			break;
+		case 'j':
+			copies = number(optarg);
+			break;
+		case 'r':
+			plan.rounds = number(optarg);
+			break;
+		case 't':
+			plan.duration_ms = number(optarg);
+			break;
+		default:
+			exit(2);
+		}
+	}
+	if (optind == argc || argc - optind > MAX_STEPS)
+		errx(2, "give 1 to %d steps", MAX_STEPS);
+	while (optind < argc)
+		plan.steps[plan.count++] = parse_step(argv[optind++]);
+	if (!copies) {
+		follow_plan(&plan);
+		return;
+	}
+	for (long i = 0; i < copies; i++) {
+		if (!MUST(fork())) {
+			follow_plan(&plan);
+			exit(0);
+		}
+	}
+	reap_children();
+}

@@ -1,0 +1,46 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* What the parts of the guests' workload program share. */
+#ifndef WORK_H
+#define WORK_H
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <time.h>
+
+#define NS_PER_MS INT64_C(1000000)
+#define NS_PER_S INT64_C(1000000000)
+
+/* Ends the program if a call fails, and otherwise gives its result. */
+#define MUST(call) must((long)(call), #call)
+
+/* A step is written KIND:ARGUMENT. Each table ends with an empty entry. */
+struct step_kind {
+	const char *name;
+	void (*run)(const char *argument);
+};
+
+extern const struct step_kind basic_steps[];
+extern const struct step_kind wait_steps[];
+extern const struct step_kind disk_steps[];
+
+long must(long result, const char *call);
+long number(const char *text);
+int64_t clock_ns(clockid_t clock);
+void sleep_ms(long ms);
+void spin_ms(long ms);
+void pin_to_cpu(long cpu);
+void write_file(const char *path, const char *text);
+void join_cgroup(const char *directory);
+void reap_children(void);
+/* Splits PATH:REST into a buffer of PATH_MAX bytes, and returns REST. */
+const char *split_path(const char *argument, char *path);
+
+void steps_main(int argc, char **argv);
+void threads_main(int argc, char **argv);
+void forks_main(int argc, char **argv);
+void cgroups_main(int argc, char **argv);
+void exec_main(int argc, char **argv);
+void pingpong_main(int argc, char **argv);
+void dm_main(int argc, char **argv);
+
+#endif
