@@ -1,13 +1,14 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # make test, demo, bench and lint: see docs/testing.md.
 
-TOOL_PACKAGES := gcc libc6-dev make pkg-config libnl-3-dev libnl-genl-3-dev \
+BUILD_DEBS := gcc libc6-dev make pkg-config libnl-3-dev libnl-genl-3-dev \
 	libkmod-dev libjson-c-dev
-GUEST_PACKAGES := $(TOOL_PACKAGES) binutils busybox-static cpio \
+GUEST_DEBS := $(BUILD_DEBS) binutils busybox-static cpio \
 	debian-archive-keyring kmod python3 qemu-system-x86 xz-utils
-LINT_PACKAGES := $(GUEST_PACKAGES) check clang-format clang-tidy flake8 mypy \
+LINT_DEBS := $(GUEST_DEBS) check clang-format clang-tidy flake8 mypy \
 	shellcheck
 
+export SATACCT_BUILD = $(BUILD)
 PYTHON := PYTHONPATH=tests python3 -B
 SHELL_SCRIPTS := .ci/run tests/vm/run $(wildcard scripts/* tests/vm/guest/* \
 	tests/*.sh module/compat/*.sh)
@@ -24,29 +25,29 @@ endif
 
 # Each builds in a second make, which then finds the packages just installed.
 test:
-	@scripts/need-packages $(GUEST_PACKAGES) check
+	@scripts/need-packages $(GUEST_DEBS) check
 	@$(MAKE) -s tool unit-tests
 	@tests/vm/run test $(GUEST_KERNELS) \
-		$(if $(ONLY),$(ONLY),--unit-tests build/unit-tests)
+		$(if $(ONLY),$(ONLY),--unit-tests $(BUILD)/unit-tests)
 
 demo:
-	@scripts/need-packages $(GUEST_PACKAGES)
+	@scripts/need-packages $(GUEST_DEBS)
 	@$(MAKE) -s tool
 	@$(PYTHON) -m demo
 
 bench:
-	@scripts/need-packages $(GUEST_PACKAGES) $(if $(QUICK),,libbpf-tools)
+	@scripts/need-packages $(GUEST_DEBS) $(if $(QUICK),,libbpf-tools)
 	@$(MAKE) -s tool
 	@$(PYTHON) -m bench $(if $(QUICK),--quick) $(KERNELS)
 
 lint:
-	@scripts/need-packages $(LINT_PACKAGES)
+	@scripts/need-packages $(LINT_DEBS)
 	find include module tests tool -name '*.[ch]' ! -name '*.mod.c' \
 		-exec clang-format --dry-run --Werror {} +
 	shellcheck $(SHELL_SCRIPTS)
 	flake8 tests
-	cd tests && mypy --strict --cache-dir ../build/mypy vm bench demo.py
-	cd tests && mypy --check-untyped-defs --cache-dir ../build/mypy scenarios
+	cd tests && mypy --strict --cache-dir /dev/null vm bench demo.py
+	cd tests && mypy --check-untyped-defs --cache-dir /dev/null scenarios
 	$(MAKE) lint-tool
 	clang-tidy --quiet tests/vm/workload/*.c -- -D_GNU_SOURCE
 	tests/vm/run build --kernels 6.1 sparse

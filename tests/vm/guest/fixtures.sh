@@ -38,7 +38,7 @@ start() { # NAME COMMAND...
 mount_cgroups() {
 	export CGROUP=/sys/fs/cgroup
 	[ -d $CGROUP ] || return 0
-	if [ "$CGROUPS" = auto ] && mount -t cgroup2 none $CGROUP 2>/dev/null; then
+	if [ "${CGROUPS:=auto}" = auto ] && mount -t cgroup2 none $CGROUP 2>/dev/null; then
 		echo +cpu >$CGROUP/cgroup.subtree_control && return 0
 		umount $CGROUP
 	fi
@@ -85,9 +85,10 @@ freeze() { # PID SECONDS
 	if [ ! -d ${group%/*} ]; then
 		group=$CGROUP/ice file=cgroup.freeze on=1 off=0
 	fi
-	mkdir $group
-	echo "$1" >$group/cgroup.procs
-	work steps write:$group/$file:$on "sleep:${2}000" write:$group/$file:$off
+	mkdir "$group"
+	echo "$1" >"$group/cgroup.procs"
+	work steps "write:$group/$file:$on" "sleep:${2}000" \
+		"write:$group/$file:$off"
 }
 
 # /dev/nullb0, which takes a fixed time for each request.
@@ -120,10 +121,22 @@ mapped_disk() { # DEVICE [DELAY_MILLISECONDS]
 	await test -b /dev/dm-0
 }
 
+# Prints how often the kernel's own tracer saw an event during a command.
+trace_event() { # SYSTEM/EVENT COMMAND...
+	local event="$1" tracing=/sys/kernel/debug/tracing
+	[ ! -e /sys/kernel/tracing/trace ] || tracing=/sys/kernel/tracing
+	shift
+	: >$tracing/trace
+	echo 1 >"$tracing/events/$event/enable"
+	"$@" >/dev/null
+	echo 0 >"$tracing/events/$event/enable"
+	grep -c " ${event#*/}:" $tracing/trace
+}
+
 no_user_processes_left() {
 	local process
 	for process in /proc/[0-9]*; do
-		case ${process#/proc/} in 1 | $$) continue ;; esac
+		case ${process#/proc/} in 1 | "$$") continue ;; esac
 		[ ! -e "$process/exe" ] || return 1
 	done
 }

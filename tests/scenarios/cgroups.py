@@ -1,0 +1,181 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""CPU quotas, against cpu.stat and schedstat; and the lives of cgroups."""
+
+from vm.scenario import HYBRID_WITHOUT_PSI, SMP, V1_PREEMPTIBLE, scenario
+
+from .checks import (OF_CPU_STAT, OF_CPU_STAT_INFERRED, OF_SCHEDSTAT,
+                     SECOND, adds_up, at_least, at_most, cpu_stat, equal,
+                     ledger, near, row, rows, verdict, waited)
+
+QUOTA = "CFS_BANDWIDTH SCHED_INFO"
+EXACT = f"{QUOTA} KPROBES"
+
+
+def under_quota(guest, work, parameters=""):
+    """Runs the work beside /web, which may use a fifth of a CPU."""
+    out = guest.run(f"""
+        make_cgroup web 20
+        load {parameters}
+        {work}
+        usleep 500000
+        cat $CGROUP/web/cpu.stat >cpu.stat
+        satacct throttle --since-load --json >throttle
+        satacct offcpu --by thread --since-load --json >threads
+        satacct runq --by cgroup --since-load --json >runq
+    """)
+    throttled = cpu_stat(out.text("cpu.stat"))["throttled_ns"]
+    at_least(throttled, SECOND)
+    return out, throttled
+
+
+def one_busy_thread(guest, parameters, source, tolerance):
+    out, throttled = under_quota(
+        guest, "work steps -g $CGROUP/web spin:1000 >own", parameters)
+    web, own = row(out.json("throttle"), name="/web"), out.json("own")
+    equal(web["source"], source)
+    near(web["episodes"]["sum_ns"], throttled, tolerance)
+    near(web["thread_ns"], throttled, tolerance)
+    near(throttled, 4 * SECOND, 0.05)
+    thread = row(ledger(out.json("threads")), tid=own["pid"])
+    near(thread["ns"]["throttled"], throttled, tolerance)
+    near(waited(thread), own["queued_ns"], OF_SCHEDSTAT)
+    near(thread["ns"]["run"], own["cpu_ns"], OF_SCHEDSTAT)
+    at_most(row(out.json("runq"), name="/web")["wait"]["sum_ns"],
+            tolerance * throttled)
+
+
+@scenario(SMP, needs=EXACT)
+def c1_busy_thread_on_each_cpu(guest):
+    out, throttled = under_quota(guest, """
+        work steps -c 0 -g $CGROUP/web -t 8000 spin:10 >own &
+        work steps -c 1 -g $CGROUP/web -t 8000 spin:10 >own
+        wait""")
+    web = row(out.json("throttle"), name="/web")
+    near(web["episodes"]["sum_ns"], throttled, OF_CPU_STAT)
+    at_least(throttled, 8 * SECOND)
+
+
+@scenario(needs=EXACT)
+def c2_quota(guest):
+    one_busy_thread(guest, "", "exact", OF_CPU_STAT)
+
+
+@scenario(V1_PREEMPTIBLE, needs=EXACT)
+def c2_quota_on_v1(guest):
+    one_busy_thread(guest, "", "exact", OF_CPU_STAT)
+
+
+@scenario(HYBRID_WITHOUT_PSI, needs=EXACT, since=(4, 5))
+def c2_quota_on_a_hybrid_mount(guest):
+    one_busy_thread(guest, "", "exact", OF_CPU_STAT)
+
+
+@scenario(needs=QUOTA)
+def quota_inferred(guest):
+    one_busy_thread(guest, "throttle_kprobes=0", "inferred",
+                    OF_CPU_STAT_INFERRED)
+
+
+def throttled_beside_idle_time(guest, cpu):
+    out, throttled = under_quota(guest, f"""
+        make_cgroup neighbour
+        work steps -c 0 -g $CGROUP/neighbour -t 5000 sleep:50 >/dev/null &
+        work steps -c {cpu} -g $CGROUP/web -t 5000 spin:10 >own &
+        sleep 1
+        satacct use --json 3 >use
+        wait""")
+    adds_up(out.json("threads"))
+    own = out.json("own")
+    thread = row(out.json("threads"), tid=own["pid"])
+    near(thread["ns"]["throttled"], throttled, OF_CPU_STAT_INFERRED)
+    near(waited(thread), own["queued_ns"], OF_SCHEDSTAT)
+    for neighbour in rows(out.json("threads"), cgroup="/neighbour"):
+        equal(neighbour["ns"]["throttled"], 0)
+    equal(verdict(out.json("use"), "cgroup", "/web"), "saturated")
+    return out
+
+
+@scenario(needs=QUOTA)
+def c3_throttled_is_not_a_cpu_queue(guest):
+    out = throttled_beside_idle_time(guest, 0)
+    equal(verdict(out.json("use"), "cpu", "all"), "ok")
+
+
+@scenario(V1_PREEMPTIBLE, needs=QUOTA)
+def c3_throttled_is_not_a_cpu_queue_on_v1(guest):
+    out = throttled_beside_idle_time(guest, 0)
+    equal(verdict(out.json("use"), "cpu", "all"), "ok")
+
+
+@scenario(SMP, needs=EXACT)
+def c3_throttled_beside_an_idle_cpu(guest):
+    throttled_beside_idle_time(guest, 1)
+
+
+@scenario(needs=EXACT)
+def queued_threads_are_throttled_too(guest):
+    out, throttled = under_quota(
+        guest, "work steps -j 3 -g $CGROUP/web -t 10000 spin:1 >own")
+    threads = ledger(out.json("threads"))
+    total = 0
+    for own in out.json_lines("own"):
+        thread = row(threads, tid=own["pid"])
+        near(waited(thread), own["queued_ns"], OF_SCHEDSTAT)
+        near(thread["ns"]["throttled"], throttled, OF_CPU_STAT_INFERRED)
+        total += thread["ns"]["throttled"]
+    web = row(out.json("throttle"), name="/web")
+    near(web["episodes"]["sum_ns"], throttled, OF_CPU_STAT)
+    near(web["thread_ns"], total, OF_CPU_STAT)
+
+
+@scenario(needs=EXACT)
+def an_ancestors_quota_binds(guest):
+    out, throttled = under_quota(guest, """
+        make_cgroup web/worker
+        work steps -g $CGROUP/web/worker spin:500 >own""")
+    thread = row(ledger(out.json("threads")), tid=out.json("own")["pid"])
+    equal(thread["cgroup"], "/web/worker")
+    near(thread["ns"]["throttled"], throttled, OF_CPU_STAT)
+
+
+@scenario(needs=QUOTA)
+def loaded_in_mid_throttle(guest):
+    out = guest.run("""
+        make_cgroup web 2
+        start hog work steps -n hog -g $CGROUP/web spin:60000
+        sleep 1
+        load
+        satacct offcpu --by thread --json 10 >report
+    """)
+    report = ledger(out.json("report"))
+    near(row(report, comm="hog")["ns"]["throttled"],
+         0.98 * report["window_ns"], OF_SCHEDSTAT)
+
+
+@scenario(needs="FAIR_GROUP_SCHED")
+def c4_cgroups_come_and_go(guest):
+    out = guest.run("""
+        load
+        count_cgroups >held-0
+        satacct status --json >status-0
+        for round in 1 2; do
+            work cgroups $CGROUP/churn$round- 1000
+            sleep 30
+            count_cgroups >held-$round
+            satacct status --json >status-$round
+        done
+        satacct offcpu --by thread --json 2 >threads &
+        usleep 500000
+        work cgroups $CGROUP/last- 20
+        wait $!
+    """)
+    at_most(out.number("held-2"), out.number("held-0"))
+    first, second = out.json("status-1"), out.json("status-2")
+    at_most(second["counts"]["cgroups"], first["counts"]["cgroups"])
+    at_most(second["counts"]["cgroups"], 100)
+    at_most(second["memory_bytes"], first["memory_bytes"] + 65536)
+    at_most(second["memory_bytes"], 2 << 20)
+    lodgers = sorted(rows(ledger(out.json("threads")), comm="lodger"),
+                     key=lambda each: int(each["tid"]))
+    equal([each["cgroup"] for each in lodgers],
+          [f"/last-{i}" for i in range(20)])

@@ -1,0 +1,133 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""Unusual machines and names, and what the module costs in memory."""
+
+import re
+
+from vm.qemu import Machine
+from vm.scenario import HYBRID_WITHOUT_PSI, SMP, scenario
+
+from .checks import (MS, OF_SCHEDSTAT, adds_up, at_least, at_most, contains,
+                     equal, ledger, near, row, rows, verdict)
+
+DEBUGFS = "/sys/kernel/debug/satacct"
+
+
+@scenario(Machine(cpus=4, shift=None), needs="HOTPLUG_CPU")
+def p4_cpus_keep_their_numbers(guest):
+    out = guest.run("""
+        load
+        echo 0 >/sys/devices/system/cpu/cpu2/online
+        for hog in 1 2 3; do
+            start hog work steps -c 3 -n hog spin:600000
+        done
+        taskset 1 satacct use --json 2 >use
+        taskset 1 satacct runq --by cpu --json 2 >runq
+    """, ("IRQ .* no longer affine",))
+    use = out.json("use")
+    equal(verdict(use, "cpu", "cpu3"), "saturated")
+    for offline in rows(use, resource="cpu", name="cpu2"):
+        equal(offline["verdict"], "unknown")
+    worst = max(out.json("runq")["rows"], key=lambda r: r["wait"]["sum_ns"])
+    equal(worst["name"], "cpu3")
+
+
+@scenario(needs="CFS_BANDWIDTH")
+def p5_names_stay_text(guest):
+    names = ("a) R (b", "two\nlines", "\x1b[2Jwipe", 'q"\\é')
+    group = "a:b c"
+    out = guest.run(f"make_cgroup '{group}' 20\nload\n" + "".join(
+        f"work steps -n '{name}' -g \"$CGROUP/{group}\" spin:60000 &\n"
+        for name in names) + f"""
+work steps -n "$(printf 'bad\\377\\233')" spin:60000 &
+sleep 1
+satacct offcpu --by thread --json 1 >json
+satacct offcpu --by thread -c '/{group}' --json 1 >chosen
+satacct use --json 1 >use
+satacct offcpu --by thread 1 >text
+satacct throttle 1 >>text
+cat {DEBUGFS}/threads {DEBUGFS}/cgroups >debugfs || :
+""")
+    for name in names:
+        equal(row(out.json("json"), comm=name)["cgroup"], f"/{group}")
+    equal({each["comm"] for each in out.json("chosen")["rows"]}, set(names))
+    equal(verdict(out.json("use"), "cgroup", f"/{group}"), "saturated")
+    contains(out.text("text"), "a) R (b", group, "wipe")
+    for file in "text", "debugfs":
+        raw = re.search(rb"\x1b|two\n|\xff|\x9b", out.files[file])
+        assert not raw, f"{file} passes a name on unescaped: {raw}"
+
+
+@scenario(HYBRID_WITHOUT_PSI)
+def p6_pressure_is_turned_off(guest):
+    out = guest.run("""
+        load
+        attempt pressure cat /proc/pressure/cpu
+        work steps -j 3 spin:60000 &
+        satacct use --json 1 >use
+        satacct use 1 >text
+    """)
+    equal(out.number("pressure.status"), 1)
+    use = out.json("use")
+    equal(verdict(use, "cpu", "all"), "saturated")
+    memory = row(use, resource="memory")
+    assert None in [each["value"] for each in memory["saturation"]], memory
+    assert memory["utilisation"][0]["value"] > 0, memory
+    contains(" ".join(use["not_measured"].values()), "psi=")
+    contains(out.text("text"), "not measurable")
+
+
+def free_bytes(zoneinfo):
+    """Free pages, with those that wait on each CPU's own list."""
+    return 4096 * sum(map(int, re.findall(
+        r"^\s+(?:pages free|count:)\s+(\d+)", zoneinfo, re.M)))
+
+
+@scenario(SMP)
+def memory_with_200_threads(guest):
+    out = guest.run("""
+        start crowd work threads 200 600000
+        load
+        sleep 2
+        satacct status --json >status
+        cat /sys/module/satacct/coresize >code
+        for state in loaded unloaded; do
+            sleep 1
+            sysctl -qew vm.stat_refresh=1
+            cat /proc/zoneinfo >$state
+            [ $state = unloaded ] || rmmod satacct
+        done
+    """)
+    status = out.json("status")
+    at_least(status["counts"]["threads"], 200)
+    at_most(status["memory_bytes"], 2 << 20)
+    # What unloading gives back. Slab caches round it either way.
+    held = free_bytes(out.text("unloaded")) - free_bytes(out.text("loaded"))
+    at_most(held, 2 << 20)
+    at_most(held - out.number("code"), status["memory_bytes"] + (512 << 10))
+
+
+@scenario()
+def memory_limit_holds_and_loss_is_shown(guest):
+    out = guest.run("""
+        load memory_limit_kb=1024
+        start crowd work threads 2500 600000
+        sleep 2
+        satacct status --json >status
+        satacct offcpu --by process --since-load --json >report
+        satacct offcpu --since-load >text
+    """)
+    at_most(out.json("status")["memory_bytes"], 1024 << 10)
+    assert any(out.json("report")["lost"].values()), "nothing was lost"
+    adds_up(out.json("report"))
+    contains(out.text("text").lower(), "lost")
+
+
+@scenario()
+def a_burst_of_threads_is_accounted(guest):
+    out = guest.run("""
+        load
+        satacct time --json -o report -- work threads 1000 400
+    """)
+    report = ledger(out.json("report"))
+    equal(len(report["rows"]), 1001)
+    near(row(report, comm="crowd")["ns"]["sleep"], 400 * MS, OF_SCHEDSTAT)

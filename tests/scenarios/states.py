@@ -1,0 +1,183 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""A known answer for every state of the ledger."""
+
+from vm.scenario import V1_PREEMPTIBLE, Skip, scenario
+
+from .checks import (BLOCKED, MS, OF_SCHEDSTAT, OF_WALL_TIME, SECOND, at_least,
+                     at_most, blocked, ledger, near, row, waited)
+
+NULL_DISK = "BLK_DEV_NULL_BLK"
+
+
+def timed(guest, steps, setup="", expect_log=()):
+    """Returns the workload's row, and its own account of itself."""
+    out = guest.run(f"""
+        {setup}
+        load
+        satacct time --json -o report -- work steps {steps} >own
+    """, expect_log)
+    own = out.json("own")
+    return row(ledger(out.json("report")), tid=own["pid"]), own
+
+
+def expect(guest, state, *steps, setup=""):
+    """Each step blocks for about 100 ms, all of it in the one state."""
+    thread, own = timed(guest, "-r 5 " + " ".join(steps), setup)
+    kinds = [step.partition(":")[0] for step in steps]
+    for kind in kinds:
+        at_least(blocked(own, kind), 450 * MS)
+    total = sum(blocked(own, kind) for kind in kinds)
+    assert abs(thread["ns"][state] - total) <= OF_SCHEDSTAT * total, (
+        f"expected {total} ns of {state}: {thread['ns']}")
+    at_most(sum(thread["ns"][other] or 0 for other in BLOCKED
+                if other != state), OF_SCHEDSTAT * total)
+
+
+@scenario(needs=NULL_DISK)
+def work_disk_and_lock_in_turn(guest):
+    thread, own = timed(guest, "-r 50 spin:10 read:/dev/nullb0:7 futex:20",
+                        "slow_disk 10 1")
+    near(thread["ns"]["run"], own["cpu_ns"], OF_SCHEDSTAT)
+    near(thread["ns"]["io"], blocked(own, "read"), OF_SCHEDSTAT)
+    near(thread["ns"]["lock"], blocked(own, "futex"), OF_SCHEDSTAT)
+    near(thread["ns"]["io"], 50 * 70 * MS, OF_SCHEDSTAT)
+
+
+@scenario(needs="SCHED_INFO")
+def runq_under_the_real_time_limit(guest):
+    if guest.kernel.version >= (6, 12):
+        # A deadline server took the limit's place, and needs someone to serve.
+        setup = "start rival work steps -n rival spin:5000"
+    else:
+        setup = ""
+    thread, own = timed(guest, "fifo:1 spin:3000", setup,
+                        ("RT throttling activated",))
+    at_least(own["queued_ns"], 50 * MS)
+    near(thread["ns"]["runq"], own["queued_ns"], OF_SCHEDSTAT)
+    near(waited(thread), own["queued_ns"], OF_SCHEDSTAT)
+
+
+@scenario(needs=NULL_DISK)
+def io_direct(guest):
+    expect(guest, "io", "read:/dev/nullb0:10", setup="slow_disk 10 1")
+
+
+@scenario(needs=f"{NULL_DISK} AIO")
+def io_getevents(guest):
+    expect(guest, "io", "aio:/dev/nullb0:8", setup="slow_disk 100 64")
+
+
+@scenario(needs="SCSI_DEBUG EXT4_FS")
+def io_fsync_on_a_file_system(guest):
+    expect(guest, "io", "fsync:/mnt/file:10", setup="""
+        scsi_disk delay=2
+        mke2fs -I 256 /dev/sda >/dev/null
+        modprobe ext4
+        mount -t ext4 /dev/sda /mnt""")
+
+
+@scenario(needs=NULL_DISK)
+def memory_page_fault(guest):
+    thread, own = timed(guest, "fault:/dev/nullb0:100", "slow_disk 10 1")
+    near(thread["ns"]["memory"], blocked(own, "fault"), OF_SCHEDSTAT)
+    near(thread["ns"]["memory"], SECOND, OF_SCHEDSTAT)
+
+
+@scenario(needs="MEMCG", since=(5, 4))
+def memory_limit(guest):
+    if guest.run("ls $CGROUP >files").text("files").find("cgroup.stat") < 0:
+        raise Skip("needs cgroup v2")
+    thread, own = timed(guest, "-g $CGROUP/tight touch:5000", """
+        echo +memory >$CGROUP/cgroup.subtree_control
+        make_cgroup tight
+        echo 4M >$CGROUP/tight/memory.high""")
+    at_least(blocked(own, "touch"), 500 * MS)
+    near(thread["ns"]["memory"], own["wall_ns"] - own["cpu_ns"], OF_SCHEDSTAT)
+
+
+@scenario(needs="FUTEX")
+def lock_futex(guest):
+    expect(guest, "lock", "futex:100")
+
+
+@scenario(needs="FILE_LOCKING")
+def lock_on_a_file(guest):
+    expect(guest, "lock", "flock:100", "fcntl:100")
+
+
+@scenario(needs="UNIX98_PTYS", since=(5, 19))
+def lock_in_the_kernel(guest):
+    expect(guest, "lock", "mutex:100")
+
+
+@scenario(needs="UNIX")
+def net(guest):
+    expect(guest, "net", "recv:100", "socket-read:100", "socket-write:100")
+
+
+@scenario()
+def pipe(guest):
+    expect(guest, "pipe", "pipe-read:100", "pipe-write:100")
+
+
+@scenario(needs="UNIX98_PTYS")
+def pipe_terminal(guest):
+    expect(guest, "pipe", "terminal:100")
+
+
+@scenario(needs="EPOLL")
+def poll(guest):
+    expect(guest, "poll", "poll:100", "select:100", "epoll:100")
+
+
+@scenario()
+def sleep(guest):
+    expect(guest, "sleep", "sleep:100", "signal:100")
+
+
+@scenario()
+def restarted_calls_keep_their_cause(guest):
+    thread, own = timed(guest, "interrupt:100 sleep:1000 "
+                               "interrupt:100 poll:1000")
+    near(thread["ns"]["sleep"], blocked(own, "sleep"), OF_SCHEDSTAT)
+    near(thread["ns"]["poll"], blocked(own, "poll"), OF_SCHEDSTAT)
+    at_least(thread["ns"]["stopped"], MS)
+
+
+@scenario()
+def child(guest):
+    expect(guest, "child", "child:100")
+
+
+@scenario()
+def stopped_by_a_signal_or_a_tracer(guest):
+    expect(guest, "stopped", "stop:100", "traced:100")
+
+
+def frozen_thread(guest):
+    out = guest.run("""
+        load
+        start chilly work steps -n chilly -t 60000 spin:1 sleep:9
+        freeze $! 3 >/dev/null &
+        sleep 1
+        satacct offcpu --by thread --json 1 >report
+        wait $!
+    """)
+    report = ledger(out.json("report"))
+    near(row(report, comm="chilly")["ns"]["stopped"], report["window_ns"],
+         OF_WALL_TIME)
+
+
+@scenario(needs="CGROUP_FREEZER")
+def stopped_by_the_freezer(guest):
+    frozen_thread(guest)
+
+
+@scenario(V1_PREEMPTIBLE, needs="CGROUP_FREEZER")
+def stopped_by_the_v1_freezer(guest):
+    frozen_thread(guest)
+
+
+@scenario(needs="SYSVIPC")
+def other(guest):
+    expect(guest, "other", "message:100")
