@@ -2,6 +2,7 @@
 """Runs scenarios in shared guests, and keeps the tally."""
 
 import collections
+import contextlib
 import os
 import re
 import shutil
@@ -21,8 +22,8 @@ from .kernels import Kernel
 from .qemu import GuestLost, Machine
 from .scenario import Scenario, Skip
 
-# A boot costs about as much as three scenarios.
-_SCENARIOS_PER_GUEST = 24
+# A boot costs as much as twenty scenarios, but guests run side by side.
+_SCENARIOS_PER_GUEST = 40
 
 
 class Tally:
@@ -105,26 +106,31 @@ def _judge(guest: Guest, scenario: Scenario) -> tuple[str, str]:
     return verdict, detail
 
 
+def _run_until_lost(guest: Guest, pending: list[Scenario],
+                    tally: Tally) -> None:
+    verdict = ""
+    while pending and verdict != "LOST":
+        scenario, start = pending.pop(0), time.monotonic()
+        try:
+            verdict, detail = _judge(guest, scenario)
+        except GuestLost as error:
+            verdict, detail = "LOST", str(error)
+        tally.add(verdict, f"{guest.kernel.name:6} {scenario.name} "
+                  f"({time.monotonic() - start:.1f} s)", detail)
+
+
 def _run_batch(batch: _Batch, tally: Tally) -> None:
-    guest = None
-    try:
-        for scenario in batch.scenarios:
-            start = time.monotonic()
-            try:
-                guest = guest or Guest(batch.kernel, batch.archive,
-                                       batch.machine)
-                start = time.monotonic()
-                verdict, detail = _judge(guest, scenario)
-            except GuestLost as error:
-                verdict, detail = "LOST", str(error)
-                if guest:
-                    guest.close()
-                guest = None
-            tally.add(verdict, f"{batch.kernel.name:6} {scenario.name} "
-                      f"({time.monotonic() - start:.1f} s)", detail)
-    finally:
-        if guest:
-            guest.close()
+    pending = list(batch.scenarios)
+    while pending:
+        try:
+            guest = Guest(batch.kernel, batch.archive, batch.machine)
+        except GuestLost as error:
+            tally.add("LOST", f"{batch.kernel.name:6} no boot for "
+                      f"{len(pending)} scenarios on {batch.machine}",
+                      str(error), len(pending))
+            return
+        with contextlib.closing(guest):
+            _run_until_lost(guest, pending, tally)
 
 
 def _plan(kernel: Kernel, scenarios: list[Scenario], directory: Path,
