@@ -249,22 +249,19 @@ def s8_idle_workers_and_a_stuck_writer(guest):
         assert worker["ns"]["idle"] >= 0.98 * worker["wall_ns"], worker
 
 
-@scenario(needs="FAIR_GROUP_SCHED")
+@scenario(needs="FAIR_GROUP_SCHED CGROUP_CPUACCT")
 def s9_short_lived_processes(guest):
     out = guest.run("""
         make_cgroup brief
         load
-        sh -c 'echo 0 >$CGROUP/brief/cgroup.procs; exec work forks 5000 1' >cpu
+        sh -c 'echo 0 >$CGROUP/brief/cgroup.procs; exec work forks 5000 1'
         satacct offcpu --by cgroup --since-load --json >report
-        cat $CGROUP/brief/cpu.stat >cpu.stat || :
+        cgroup_cpu_ns brief >used
     """)
     adds_up(out.json("report"))
-    at_least(out.number("cpu"), 5 * SECOND)
-    # Resource usage misses the last moments of each process; cpu.stat has all.
-    fields = dict(map(str.split, out.text("cpu.stat").splitlines()))
+    at_least(out.number("used"), 5 * SECOND)
     near(row(out.json("report"), cgroup="/brief")["ns"]["run"],
-         int(fields.get("usage_usec", 0)) * 1000 or out.number("cpu"),
-         OF_SCHEDSTAT)
+         out.number("used"), OF_SCHEDSTAT)
 
 
 @scenario()

@@ -85,7 +85,7 @@ def memory_page_fault(guest):
 
 @scenario(needs="MEMCG", since=(5, 4))
 def memory_limit(guest):
-    if guest.run("ls $CGROUP >files").text("files").find("cgroup.stat") < 0:
+    if guest.execute("test -e $CGROUP/cgroup.controllers").status:
         raise Skip("needs cgroup v2")
     thread, own = timed(guest, "-g $CGROUP/tight touch:5000", """
         echo +memory >$CGROUP/cgroup.subtree_control

@@ -13,11 +13,15 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from .host import say
 from .kernels import Kernel
 from .qemu import Console, GuestLost, Machine
 
 # Seconds on the host. They are only for hangs, so a busy host fits easily.
 TIMEOUT = 300.0
+_BOOT_TIMEOUT = 120.0
+# A busy host can spoil a boot, in which none of satacct's code takes part.
+_BOOT_ATTEMPTS = 3
 _WARNING_LEVEL = 4
 _TAINT_OUT_OF_TREE_AND_UNSIGNED = 1 << 12 | 1 << 13
 # What an outside module, a slow emulated CPU and our disks make a kernel say.
@@ -69,12 +73,16 @@ class Guest:
         self.kernel = kernel
         self.machine = machine
         self.last: Output | None = None
-        self._console = Console(kernel, initramfs, machine)
-        try:
-            self._read_until("@@ready", TIMEOUT)
-        except GuestLost:
-            self.close()
-            raise
+        for attempt in range(1, _BOOT_ATTEMPTS + 1):
+            self._console = Console(kernel, initramfs, machine)
+            try:
+                self._read_until("@@ready", _BOOT_TIMEOUT)
+                return
+            except GuestLost as error:
+                self.close()
+                if attempt == _BOOT_ATTEMPTS:
+                    raise
+                say(f"Booting {kernel.release} again: {error}")
 
     def close(self) -> None:
         self._console.close()

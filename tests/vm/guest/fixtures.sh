@@ -44,7 +44,8 @@ mount_cgroups() {
 	fi
 	mount -t tmpfs none $CGROUP
 	mkdir $CGROUP/cpu $CGROUP/freezer
-	mount -t cgroup -o cpu none $CGROUP/cpu
+	mount -t cgroup -o cpu,cpuacct none $CGROUP/cpu ||
+		mount -t cgroup -o cpu none $CGROUP/cpu
 	mount -t cgroup -o freezer none $CGROUP/freezer
 	if [ "$CGROUPS" = hybrid ]; then
 		mkdir $CGROUP/unified
@@ -67,6 +68,11 @@ make_cgroup() { # PATH [QUOTA]
 	else
 		echo "${2}000" >"$group/cpu.cfs_quota_us"
 	fi
+}
+
+cgroup_cpu_ns() { # PATH
+	cat "$CGROUP/$1/cpuacct.usage" 2>/dev/null ||
+		sed -n 's/^usage_usec \(.*\)/\1000/p' "$CGROUP/$1/cpu.stat"
 }
 
 # Cgroups that exist, or were removed and are still held by something.

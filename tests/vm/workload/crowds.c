@@ -40,16 +40,7 @@ void threads_main(int argc, char **argv)
 	sleep_ms(number(argv[argc - 1]));
 }
 
-static int64_t cpu_used_ns(int who)
-{
-	struct rusage used;
-
-	MUST(getrusage(who, &used));
-	return (used.ru_utime.tv_sec + used.ru_stime.tv_sec) * NS_PER_S +
-	       (used.ru_utime.tv_usec + used.ru_stime.tv_usec) * INT64_C(1000);
-}
-
-/* Short-lived children, one at a time. Prints the CPU time of all. */
+/* Short-lived children, one at a time. */
 void forks_main(int argc, char **argv)
 {
 	for (long left = number(argv[1]); left > 0; left--) {
@@ -59,8 +50,6 @@ void forks_main(int argc, char **argv)
 		}
 		reap_children();
 	}
-	printf("%" PRId64 "\n",
-	       cpu_used_ns(RUSAGE_SELF) + cpu_used_ns(RUSAGE_CHILDREN));
 }
 
 /* Makes each cgroup, lets a child live in it, and removes it. */
