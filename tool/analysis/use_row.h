@@ -1,0 +1,92 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* What the files that judge each resource share. Private to the USE table. */
+#ifndef SATACCT_ANALYSIS_USE_ROW_H
+#define SATACCT_ANALYSIS_USE_ROW_H
+
+#include <math.h>
+
+#include "analysis/thresholds.h"
+#include "analysis/use.h"
+
+#define NO_BASELINE "it appeared within this window"
+#define NOT_COUNTED "the kernel keeps no such count"
+
+struct use_row {
+	const char *resource, *name;
+	struct figures utilisation, saturation, errors;
+	enum verdict verdict;
+	double weight; /* orders the rows of one resource and verdict */
+	bool pinned; /* text always shows it */
+	bool quiet; /* text folds it unless something is wrong */
+	bool redundant; /* text folds it, since another row says the same */
+	size_t group; /* resources keep the order in which they were judged */
+};
+
+struct use {
+	struct report *report;
+	const struct window *window;
+	const struct filter *filter;
+	VEC(struct use_row) rows;
+};
+
+/* The row is good until the next is added, and figures go to the newest. */
+struct use_row *use_add_row(struct use *use, const char *resource,
+			    const char *name);
+
+/*
+ * Both add a figure and return its value, with @why_not as the reason if that
+ * is NAN. A comparison with NAN is false, so it never earns a verdict.
+ */
+double use_figure(struct use *use, struct figures *cell, const char *name,
+		  double value, enum unit unit, const char *why_not);
+double use_detail(struct use *use, struct figures *cell, const char *name,
+		  double value, enum unit unit, const char *why_not);
+
+/* The share of the window in which some thread stalled on the resource. */
+double use_pressure(struct use *use, struct use_row *row,
+		    enum pressure_kind kind);
+
+void use_judge(struct use_row *row, double utilisation, double busy_from,
+	       bool queueing, double errors);
+
+void use_cpus(struct use *use);
+void use_quotas(struct use *use);
+void use_disks(struct use *use);
+
+static inline double known(uint64_t counter)
+{
+	return counter == ABSENT ? NAN : (double)counter;
+}
+
+static inline double ratio(double part, double whole)
+{
+	return whole > 0 ? part / whole : NAN;
+}
+
+/* Counters and clocks are not read at one instant, so a share can overshoot. */
+static inline double share(double part, double whole)
+{
+	return ratio(part, whole) > 1 ? 1 : ratio(part, whole);
+}
+
+/* For counters from /proc and /sys. */
+static inline double per_second(const struct use *use, double counter)
+{
+	return ratio(counter * 1e9, known(use->window->system.span_ns));
+}
+
+/* By Little's law, time waited over time passed is the mean number waiting. */
+static inline double mean_waiting(const struct use *use, uint64_t waited_ns)
+{
+	return ratio(known(waited_ns), known(use->window->module.span_ns));
+}
+
+/* With no waits there is no percentile, and nothing was waited. */
+static inline double p99_wait(const struct hist *waits)
+{
+	if (!waits)
+		return NAN;
+	return waits->count ? (double)hist_percentile(waits, 0.99) : 0;
+}
+
+#endif

@@ -1,0 +1,226 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Parsing and checking of options and operands. */
+#include "cmd/options.h"
+
+#include <ctype.h>
+#include <getopt.h>
+#include <string.h>
+
+#include "render/text.h"
+#include "util/units.h"
+
+#define SHORTEST_INTERVAL_NS (10 * NS_PER_MS)
+#define LONGEST_INTERVAL_NS (366 * 86400 * NS_PER_S)
+#define FIRST_LONG_CODE 256
+
+static const struct option_spec {
+	const char *name;
+	char letter;
+	const char *value, *help;
+} specs[OPT_COUNT] = {
+	[OPT_PID] = { "pid", 'p', "PID",
+		      "only this process; a thread's id stands for its process" },
+	[OPT_CGROUP] = { "cgroup", 'c', "CGROUP",
+			 "only this cgroup and those below it" },
+	[OPT_DISK] = { "disk", 'd', "DISK",
+		       "only this disk: sda, /dev/sda or /dev/mapper/NAME" },
+	[OPT_BY] = { "by", 0, "WHAT", "a row for each" },
+	[OPT_HIST] = { "hist", 0, NULL,
+		       "show how long the waits were, for each cause" },
+	[OPT_ON_CPU] = { "on-cpu", 0, NULL,
+			 "add how long threads ran once they had a CPU" },
+	[OPT_BUSY] = { "busy", 0, NULL,
+		       "add how long CPUs worked between idle spells" },
+	[OPT_SINCE_LOAD] = { "since-load", 0, NULL,
+			     "cover all that the module has seen, at once" },
+	[OPT_SYSROOT] = { "sysroot", 0, "DIR",
+			  "read the proc and sys captured under DIR" },
+	[OPT_TOP] = { "top", 'n', "N", "show at most N rows of text" },
+	[OPT_ALL] = { "all", 'a', NULL, "show every row, however quiet" },
+	[OPT_JSON] = { "json", 'j', NULL,
+		       "print one JSON object a line, with every row" },
+	[OPT_OUTPUT] = { "output", 'o', "FILE", "write to FILE" },
+	[OPT_HELP] = { "help", 'h', NULL, "show this help" },
+};
+
+static bool accepts(const struct syntax *syntax, int id)
+{
+	return id == OPT_HELP || syntax->options & 1U << id;
+}
+
+static int option_of_code(int code)
+{
+	for (int id = 0; id < OPT_COUNT; id++)
+		if (code == FIRST_LONG_CODE + id ||
+		    (code && code == specs[id].letter))
+			return id;
+	return -1;
+}
+
+static int refuse(int code, const char *word, struct error *error)
+{
+	int id = option_of_code(optopt);
+
+	if (code == ':' && id >= 0)
+		return error_set(error, "--%s needs %s after it",
+				 specs[id].name, specs[id].value);
+	if (id >= 0)
+		return error_set(error, "--%s takes no value", specs[id].name);
+	if (optopt > 0 && optopt <= '9' && isdigit(optopt))
+		return error_set(error, "numbers cannot be negative");
+	if (optopt)
+		return error_set(error, "unknown option -%c", optopt);
+	return error_set(error, "unknown option %s", word);
+}
+
+static int collect(struct options *options, const struct syntax *syntax,
+		   char **argv, struct error *error)
+{
+	struct option longs[OPT_COUNT + 1] = { { 0 } };
+	char letters[2 * OPT_COUNT + 3] = "";
+	char *end = stpcpy(letters,
+			   syntax->operands == OPERANDS_COMMAND ? "+:" : ":");
+	int argc = 0, code;
+
+	for (int id = 0; id < OPT_COUNT; id++) {
+		longs[id] = (struct option){ specs[id].name, !!specs[id].value,
+					     NULL, FIRST_LONG_CODE + id };
+		if (specs[id].letter)
+			*end++ = specs[id].letter;
+		if (specs[id].letter && specs[id].value)
+			*end++ = ':';
+	}
+	while (argv[argc])
+		argc++;
+
+	optind = 0;
+	while ((code = getopt_long(argc, argv, letters, longs, NULL)) != -1) {
+		int id = option_of_code(code);
+
+		if (id < 0)
+			return refuse(code, argv[optind - 1], error);
+		if (!accepts(syntax, id))
+			return error_set(error, "%s does not take --%s",
+					 syntax->name ? syntax->name :
+							"the overview",
+					 specs[id].name);
+		if (specs[id].value && options->given[id])
+			return error_set(error, "--%s is given twice",
+					 specs[id].name);
+		if (specs[id].value && !*optarg)
+			return error_set(error, "--%s is empty",
+					 specs[id].name);
+		options->given[id] = specs[id].value ? optarg : "";
+	}
+	options->operands = argv + optind;
+	return 0;
+}
+
+static bool is_one_of(const char *word, const char *choices)
+{
+	while (*choices) {
+		size_t length = strcspn(choices, "|");
+
+		if (strlen(word) == length && !strncmp(word, choices, length))
+			return true;
+		choices += length + (choices[length] == '|');
+	}
+	return false;
+}
+
+static int parse_positive(const char *text, const char *what, uint64_t *number,
+			  struct error *error)
+{
+	if (text &&
+	    (!parse_count(text, number) || !*number || *number > INT32_MAX))
+		return error_set(
+			error,
+			"'%s' is not %s: give a whole number from 1 to %d",
+			text, what, INT32_MAX);
+	return 0;
+}
+
+static int parse_interval(struct options *options, struct error *error)
+{
+	char **operands = options->operands;
+
+	if (!operands[0])
+		return 0;
+	if (options->given[OPT_SINCE_LOAD])
+		return error_set(error, "--since-load takes no interval");
+	if (!parse_duration(operands[0], &options->interval_ns))
+		return error_set(
+			error,
+			"'%s' is not an interval: give one like 2, 0.5 or 500ms",
+			operands[0]);
+	if (options->interval_ns < SHORTEST_INTERVAL_NS ||
+	    options->interval_ns > LONGEST_INTERVAL_NS)
+		return error_set(error,
+				 "the interval must be from 10ms to a year");
+	if (operands[1] && operands[2])
+		return error_set(error, "'%s' is one argument too many",
+				 operands[2]);
+	options->count = 0;
+	return parse_positive(operands[1], "a count", &options->count, error);
+}
+
+int options_parse(struct options *options, const struct syntax *syntax,
+		  char **argv, struct error *error)
+{
+	const char *const *given = options->given;
+
+	*options = (struct options){ .interval_ns = NS_PER_S, .count = 1 };
+	if (collect(options, syntax, argv, error))
+		return -1;
+	if (given[OPT_HELP])
+		return 0;
+	if (parse_positive(given[OPT_PID], "a pid", &options->pid, error) ||
+	    parse_positive(given[OPT_TOP], "a count", &options->top, error))
+		return -1;
+	if (given[OPT_BY] && !is_one_of(given[OPT_BY], syntax->groupings))
+		return error_set(error, "--by takes %s, not '%s'",
+				 syntax->groupings, given[OPT_BY]);
+	if (given[OPT_TOP] && (given[OPT_ALL] || given[OPT_JSON]))
+		return error_set(error, "--%s gives every row: drop --top",
+				 given[OPT_ALL] ? "all" : "json");
+
+	if (syntax->operands == OPERANDS_NONE && options->operands[0])
+		return error_set(error, "unexpected argument '%s'",
+				 options->operands[0]);
+	if (syntax->operands == OPERANDS_COMMAND && !options->operands[0])
+		return error_set(error, "no command to run");
+	if (syntax->operands == OPERANDS_INTERVAL)
+		return parse_interval(options, error);
+	return 0;
+}
+
+bool options_by(const struct options *options, const char *grouping)
+{
+	return options->given[OPT_BY] &&
+	       !strcmp(options->given[OPT_BY], grouping);
+}
+
+void options_print_help(FILE *out, const struct syntax *syntax)
+{
+	struct arena arena = { 0 };
+
+	for (int id = 0; id < OPT_COUNT; id++) {
+		const struct option_spec *spec = &specs[id];
+		const char *letter, *name;
+
+		if (!accepts(syntax, id))
+			continue;
+		letter = spec->letter ?
+				 arena_printf(&arena, "-%c,", spec->letter) :
+				 "";
+		name = arena_join(&arena, spec->name, " ",
+				  spec->value ? spec->value : "");
+		print_wrapped(out,
+			      arena_printf(&arena, "  %3s --%-15s", letter,
+					   name),
+			      id == OPT_BY ? arena_join(&arena, spec->help, " ",
+							syntax->groupings) :
+					     spec->help);
+	}
+	arena_free(&arena);
+}

@@ -1,0 +1,39 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* satacct status: whether the module is there, and what it can measure. */
+#include "cmd/command.h"
+#include "cmd/output.h"
+#include "render/status.h"
+#include "source/source.h"
+
+static int run_status(const struct options *options)
+{
+	static const struct source source = { .root = "" };
+	struct snapshot snapshot;
+	struct window window;
+	struct output output;
+
+	source_take(&source, NULL, &snapshot);
+	if (snapshot.module_missing && source_module_loaded(&source))
+		die(EXIT_FAILED, "%s", snapshot.module_missing);
+	window_make(&window, NULL, &snapshot);
+
+	output_open(&output, options, stdout);
+	if (output.json)
+		render_status_json(output.stream, &window);
+	else
+		render_status_text(output.stream, &window);
+	output_close(&output);
+	window_free(&window);
+	snapshot_free(&snapshot);
+	return EXIT_DONE;
+}
+
+const struct command status_command = {
+	.syntax = { "status", OUTPUT_OPTIONS, OPERANDS_NONE, NULL },
+	.usage = "",
+	.summary = "whether the module is loaded, and what it can measure here",
+	.description =
+		"Shows whether the module is loaded, the memory that it holds, what it follows, which features are off and why, and what it could not account for.",
+	.example = "sudo satacct status",
+	.run = run_status,
+};

@@ -1,0 +1,153 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* satacct time: runs a command, and follows all that it starts. */
+#include <errno.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "analysis/ledger.h"
+#include "cmd/command.h"
+#include "cmd/output.h"
+#include "model/lineage.h"
+#include "source/source.h"
+
+#define CANNOT_RUN 126
+#define NOT_FOUND 127
+#define KILLED_BY 128
+#define SHOWN_THREADS 10
+
+static const struct source source = {
+	.root = "",
+	.parts = SATACCT_PART_THREADS | SATACCT_PART_CGROUPS,
+};
+
+struct timing {
+	struct lineage lineage;
+	struct snapshot last;
+	const char *broken; /* why there can be no report */
+};
+
+static void follow(struct timing *timing)
+{
+	struct snapshot next;
+
+	if (timing->broken)
+		return;
+	source_take(&source, &timing->last, &next);
+	if (next.module_missing)
+		timing->broken = next.module_missing;
+	else if (next.module.instance != timing->last.module.instance)
+		timing->broken =
+			"the module was reloaded meanwhile; run the command again";
+	else
+		lineage_follow(&timing->lineage, &timing->last, &next);
+	snapshot_free(&timing->last);
+	timing->last = next;
+}
+
+static pid_t start(char *const *argv, const sigset_t *usual)
+{
+	pid_t child = fork();
+	int failure;
+
+	if (child < 0)
+		die(EXIT_FAILED, "cannot start a process: %s; see 'ulimit -u'",
+		    strerror(errno));
+	if (child)
+		return child;
+	sigprocmask(SIG_SETMASK, usual, NULL);
+	execvp(argv[0], argv);
+	failure = errno;
+	notice("cannot run %s: %s; check its %s", argv[0], strerror(failure),
+	       failure == ENOENT ? "name and PATH" : "type and permissions");
+	_exit(failure == ENOENT ? NOT_FOUND : CANNOT_RUN);
+}
+
+/*
+ * Collects rows each second, before the module's ring of exited threads can
+ * turn over. A signal from the terminal reaches the command by itself; one that
+ * a process sent to us alone is passed on. Either way the report still comes.
+ */
+static int wait_for(pid_t child, const sigset_t *awaited, struct timing *timing)
+{
+	const struct timespec second = { .tv_sec = 1 };
+	siginfo_t info;
+	int status = 0;
+
+	while (!waitpid(child, &status, WNOHANG)) {
+		int number = sigtimedwait(awaited, &info, &second);
+
+		if (number < 0)
+			follow(timing);
+		else if (number != SIGCHLD && info.si_code <= 0)
+			kill(child, number);
+	}
+	return WIFSIGNALED(status) ? KILLED_BY + WTERMSIG(status) :
+				     WEXITSTATUS(status);
+}
+
+static int run_command(char *const *argv, struct timing *timing,
+		       uint64_t *elapsed_ns)
+{
+	static const int signals[] = { SIGCHLD, SIGINT, SIGQUIT, SIGTERM,
+				       SIGHUP };
+	sigset_t awaited, usual;
+	uint64_t started;
+	int status;
+
+	/* Were it inherited as ignored, there would be no status to collect. */
+	signal(SIGCHLD, SIG_DFL);
+	sigemptyset(&awaited);
+	for (size_t i = 0; i < ARRAY_SIZE(signals); i++)
+		sigaddset(&awaited, signals[i]);
+	sigprocmask(SIG_BLOCK, &awaited, &usual);
+
+	started = monotonic_ns();
+	status = wait_for(start(argv, &usual), &awaited, timing);
+	*elapsed_ns = monotonic_ns() - started;
+	follow(timing);
+	sigprocmask(SIG_SETMASK, &usual, NULL);
+	return status;
+}
+
+static int run_time(const struct options *options)
+{
+	struct timing timing = { 0 };
+	struct output output;
+	struct report report;
+	uint64_t elapsed_ns;
+	int status;
+
+	source_take(&source, NULL, &timing.last);
+	if (timing.last.module_missing)
+		die(EXIT_FAILED, "%s", timing.last.module_missing);
+	if (!lineage_start(&timing.lineage, &timing.last, (uint64_t)getpid()))
+		die(EXIT_FAILED,
+		    "the module has no room to follow new threads; see 'satacct status'");
+	output_open(&output, options, stderr);
+	if (!output.style.top)
+		output.style.top = SHOWN_THREADS;
+
+	status = run_command(options->operands, &timing, &elapsed_ns);
+	if (timing.broken)
+		die(status ? status : EXIT_FAILED, "no report: %s",
+		    timing.broken);
+	analyse_time(&report, &timing.lineage.window, elapsed_ns, status);
+	output_report(&output, &report);
+	output_close(&output);
+	window_free(&timing.lineage.window);
+	snapshot_free(&timing.last);
+	return status;
+}
+
+const struct command time_command = {
+	.syntax = { "time", REPORT_OPTIONS, OPERANDS_COMMAND, NULL },
+	.usage = "[--] COMMAND [ARGUMENT...]",
+	.summary = "run a command, and tell where its time went",
+	.description =
+		"Runs COMMAND, then splits its time and that of all it started into states. The report goes to stderr, and the exit status is the command's.",
+	.example = "sudo satacct time -- make -j4",
+	.reports = (const struct report_type *const[]){ &time_report, NULL },
+	.run = run_time,
+};

@@ -1,0 +1,190 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Checks the filters, then takes snapshots on time until told to stop. */
+#include "cmd/watch.h"
+
+#include <inttypes.h>
+#include <poll.h>
+#include <signal.h>
+
+#include "source/system.h"
+
+static volatile sig_atomic_t interrupted;
+
+static void on_interrupt(int number)
+{
+	interrupted = number;
+}
+
+/* The first signal ends the loop; a second, if output is stuck, the program. */
+static void catch_interrupts(void)
+{
+	struct sigaction action = { .sa_handler = on_interrupt,
+				    .sa_flags = SA_RESTART | SA_RESETHAND };
+
+	sigaction(SIGINT, &action, NULL);
+	sigaction(SIGTERM, &action, NULL);
+}
+
+static void sleep_until(uint64_t deadline_ns)
+{
+	sigset_t stops, usual;
+	uint64_t left;
+
+	/* Held between the test and the sleep, so that none slips by. */
+	sigemptyset(&stops);
+	sigaddset(&stops, SIGINT);
+	sigaddset(&stops, SIGTERM);
+	sigprocmask(SIG_BLOCK, &stops, &usual);
+	while (!interrupted && (left = rise(monotonic_ns(), deadline_ns))) {
+		struct timespec timeout = { (time_t)(left / NS_PER_S),
+					    (long)(left % NS_PER_S) };
+
+		ppoll(NULL, 0, &timeout, &usual);
+	}
+	sigprocmask(SIG_SETMASK, &usual, NULL);
+}
+
+static uint64_t resolve_pid(uint64_t id, const struct accounts *module)
+{
+	uint64_t pid = 0;
+
+	vec_for_each(thread, &module->threads)
+		if ((thread->tid == id || thread->pid == id) &&
+		    (!pid || !thread->exited))
+			pid = thread->pid;
+	if (!pid)
+		die(EXIT_FAILED,
+		    "there is no process %" PRIu64 "; 'ps -e' lists them", id);
+	return pid;
+}
+
+static const char *resolve_cgroup(struct tree *tree, const char *typed,
+				  const struct accounts *module)
+{
+	struct filter filter = { 0 };
+	bool exists;
+
+	filter.cgroup = cgroup_resolve(tree, typed, &exists);
+	vec_for_each(cgroup, &module->cgroups)
+		exists |= filter_cgroup(&filter, cgroup->path);
+	if (!exists)
+		die(EXIT_FAILED,
+		    "there is no cgroup %s; 'satacct offcpu --by cgroup --all' lists them",
+		    filter.cgroup);
+	return filter.cgroup;
+}
+
+static const char *resolve_disk(struct tree *tree, const char *typed,
+				const struct accounts *module)
+{
+	bool is_partition = false;
+	const char *name = disk_resolve(tree, typed, &is_partition);
+
+	if (name && is_partition)
+		notice("%s is a partition; showing its whole disk, %s", typed,
+		       name);
+	if (name)
+		return name;
+	vec_for_each(disk, &module->disks)
+		if (!strcmp(disk->name, typed))
+			return typed;
+	die(EXIT_FAILED, "there is no disk %s; 'lsblk' lists them", typed);
+}
+
+static void resolve_filter(struct watch *watch, struct tree *tree,
+			   const struct snapshot *first)
+{
+	const struct options *options = watch->options;
+	const struct accounts *module = &first->module;
+	const char *no_cgroups = feature_why_off(module, "cgroups");
+
+	if (no_cgroups && !first->has_system &&
+	    (options->given[OPT_CGROUP] || options_by(options, "cgroup")))
+		die(EXIT_FAILED,
+		    "cgroups are not measurable (%s); ask without them",
+		    no_cgroups);
+	if (options->pid)
+		watch->filter.pid = resolve_pid(options->pid, module);
+	if (options->given[OPT_CGROUP])
+		watch->filter.cgroup = resolve_cgroup(
+			tree, options->given[OPT_CGROUP], module);
+	if (options->given[OPT_DISK])
+		watch->filter.disk =
+			resolve_disk(tree, options->given[OPT_DISK], module);
+}
+
+static void take(const struct source *source, const struct snapshot *previous,
+		 struct snapshot *snapshot)
+{
+	source_take(source, previous, snapshot);
+	if (snapshot->module_missing && !snapshot->has_system)
+		die(EXIT_FAILED, "%s", snapshot->module_missing);
+}
+
+static void show_window(struct watch *watch, show_fn *show,
+			const struct snapshot *before,
+			const struct snapshot *after)
+{
+	struct window window;
+
+	window_make(&window, before, after);
+	show(watch, &window);
+	window_free(&window);
+	watch->output.style.repeated = true;
+}
+
+/* Deadlines are counted from the start, so slow reports cause no drift. */
+static void repeat(struct watch *watch, const struct source *source,
+		   show_fn *show, struct snapshot *before, uint64_t deadline)
+{
+	const uint64_t interval = watch->options->interval_ns;
+	const uint64_t count = watch->options->count;
+
+	for (uint64_t done = 0; !interrupted && (!count || done < count);
+	     done++) {
+		struct snapshot after;
+
+		/* After a stop or a stall, skip the ticks that were missed. */
+		deadline += interval;
+		deadline += (rise(deadline, monotonic_ns()) + interval - 1) /
+			    interval * interval;
+		sleep_until(deadline);
+		/* A first window that is cut short is still worth showing. */
+		if (interrupted && done)
+			break;
+		take(source, before, &after);
+		show_window(watch, show, before, &after);
+		snapshot_free(before);
+		*before = after;
+	}
+}
+
+int watch_run(const struct options *options, uint32_t parts, show_fn *show)
+{
+	const char *root = options->given[OPT_SYSROOT];
+	struct source source = {
+		.root = root ? root : "",
+		.parts = parts,
+		.with_past = options->given[OPT_SINCE_LOAD],
+	};
+	struct tree tree = { .root = source.root };
+	struct watch watch = { .options = options };
+	struct snapshot first;
+
+	if (root && !tree_has(&tree, "/proc") && !tree_has(&tree, "/sys"))
+		die(EXIT_FAILED,
+		    "%s has no proc or sys in it; give --sysroot the top of a capture",
+		    root);
+	catch_interrupts();
+	take(&source, NULL, &first);
+	resolve_filter(&watch, &tree, &first);
+	output_open(&watch.output, options, stdout);
+	if (source.with_past)
+		show_window(&watch, show, NULL, &first);
+	else
+		repeat(&watch, &source, show, &first, first.clock_ns);
+	output_close(&watch.output);
+	snapshot_free(&first);
+	arena_free(&tree.scratch);
+	return EXIT_DONE;
+}

@@ -1,0 +1,26 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* The loop behind every command that reports on windows. */
+#ifndef SATACCT_CMD_WATCH_H
+#define SATACCT_CMD_WATCH_H
+
+#include "analysis/filter.h"
+#include "cmd/command.h"
+#include "cmd/output.h"
+#include "source/source.h"
+
+struct watch {
+	const struct options *options;
+	struct filter filter;
+	struct output output;
+};
+
+/* Makes and prints the reports for one window. */
+typedef void show_fn(struct watch *watch, const struct window *window);
+
+/*
+ * @parts says what to read. The module is required unless they include
+ * PART_SYSTEM. Gives the exit status.
+ */
+int watch_run(const struct options *options, uint32_t parts, show_fn *show);
+
+#endif

@@ -1,0 +1,108 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Finds the command, parses its options and runs it; and prints the help. */
+#include <ctype.h>
+#include <locale.h>
+#include <string.h>
+
+#include "cmd/command.h"
+#include "cmd/output.h"
+#include "render/text.h"
+
+static const struct command *const commands[] = {
+	&use_command,  &offcpu_command,	  &runq_command,
+	&disk_command, &throttle_command, &time_command,
+	&load_command, &unload_command,	  &status_command,
+};
+
+static const struct command *find_command(const char *name)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
+		if (!strcmp(name, commands[i]->syntax.name))
+			return commands[i];
+	die(EXIT_USAGE, "unknown command '%s'; 'satacct help' lists them",
+	    name);
+}
+
+static void print_columns(struct arena *arena, const struct column *columns,
+			  size_t count)
+{
+	for (size_t i = 0; i < count; i++)
+		print_wrapped(stdout,
+			      arena_printf(arena, "  %-14s", columns[i].key),
+			      columns[i].help);
+}
+
+static int print_help(const struct command *command)
+{
+	const char *name = command->syntax.name;
+	struct arena arena = { 0 };
+
+	printf("Usage: satacct %s [OPTIONS]%s%s\n\n", name ? name : "[COMMAND]",
+	       *command->usage ? " " : "", command->usage);
+	print_wrapped(stdout, "", command->description);
+	if (!name)
+		puts("\nCommands ('satacct help COMMAND' tells more):");
+	for (size_t i = 0; !name && i < ARRAY_SIZE(commands); i++)
+		printf("  %-10s%s\n", commands[i]->syntax.name,
+		       commands[i]->summary);
+
+	puts("\nOptions:");
+	options_print_help(stdout, &command->syntax);
+	if (!name)
+		puts("  -V, --version        show the version");
+	if (command->syntax.operands == OPERANDS_INTERVAL)
+		puts("\nINTERVAL is in seconds, or like 500ms. Alone, it repeats until Ctrl-C.\n"
+		     "With no INTERVAL there is one report, on one second.");
+
+	for (size_t i = 0; command->reports && command->reports[i]; i++) {
+		const struct report_type *type = command->reports[i];
+
+		puts(i ? "\nWith --hist:" :
+			 "\nColumns, by their keys in JSON:");
+		print_columns(&arena, type->columns, type->column_count);
+		if (type->summary_count)
+			puts("\nBeside the rows:");
+		print_columns(&arena, type->summary, type->summary_count);
+	}
+	printf("\nExample:\n  %s\n", command->example);
+	arena_free(&arena);
+	output_flush_stream(stdout, "the help");
+	return EXIT_DONE;
+}
+
+static bool is_command_word(const char *word)
+{
+	return word && *word != '-' && *word != '.' &&
+	       !isdigit((unsigned char)*word);
+}
+
+int main(int argc, char **argv)
+{
+	const struct command *command = &overview_command;
+	const char *first = argc > 1 ? argv[1] : "";
+	struct options options;
+	struct error error;
+	const char *name;
+
+	/* Only which characters can be shown: numbers never vary by locale. */
+	setlocale(LC_CTYPE, "");
+
+	if (!strcmp(first, "--version") || !strcmp(first, "-V") ||
+	    !strcmp(first, "version")) {
+		puts("satacct " SATACCT_VERSION);
+		output_flush_stream(stdout, "the version");
+		return EXIT_DONE;
+	}
+	if (!strcmp(first, "help"))
+		return print_help(argv[2] ? find_command(argv[2]) : command);
+	if (argc > 1 && is_command_word(first))
+		command = find_command(*++argv);
+
+	name = command->syntax.name;
+	if (options_parse(&options, &command->syntax, argv, &error))
+		die(EXIT_USAGE, "%s; see 'satacct help%s%s'", error.text,
+		    name ? " " : "", name ? name : "");
+	if (options.given[OPT_HELP])
+		return print_help(command);
+	return command->run(&options);
+}

@@ -1,0 +1,97 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Following a process's descendants by who forked whom. */
+#include "model/lineage.h"
+
+#include <string.h>
+
+bool lineage_start(struct lineage *lineage, const struct snapshot *first,
+		   uint64_t ancestor_pid)
+{
+	*lineage = (struct lineage){ 0 };
+	vec_for_each(process, &first->module.processes) {
+		if (process->pid != ancestor_pid || process->exited)
+			continue;
+		lineage->ancestor_id = process->id;
+		*vec_push(&lineage->window.arena, &lineage->processes) =
+			process->id;
+		return true;
+	}
+	return false;
+}
+
+static bool is_member(const struct lineage *lineage, uint64_t id)
+{
+	return vec_find(&lineage->processes, &id, compare_ids);
+}
+
+static void add_member(struct lineage *lineage, uint64_t id)
+{
+	uint64_t *at = vec_push(&lineage->window.arena, &lineage->processes);
+
+	for (; at > lineage->processes.at && at[-1] > id; at--)
+		*at = at[-1];
+	*at = id;
+}
+
+/* Ids need not rise from parent to child, so look again until none is new. */
+static void find_children(struct lineage *lineage,
+			  const struct tasks *processes)
+{
+	size_t known;
+
+	do {
+		known = lineage->processes.count;
+		vec_for_each(process, processes)
+			if (is_member(lineage, process->owner_id) &&
+			    !is_member(lineage, process->id))
+				add_member(lineage, process->id);
+	} while (lineage->processes.count != known);
+}
+
+static const char *keep_name(struct arena *arena, const char *kept,
+			     const char *name)
+{
+	if (!name || (kept && !strcmp(kept, name)))
+		return kept;
+	return arena_strdup(arena, name);
+}
+
+/* A descendant's whole life lies in the window, so its last ledger stands. */
+static void keep_thread(struct window *window, const struct task *thread)
+{
+	struct tasks *threads = &window->module.threads;
+	struct task *row = vec_find(threads, thread, compare_ids);
+	struct task copy = *thread;
+
+	copy.comm =
+		keep_name(&window->arena, row ? row->comm : NULL, copy.comm);
+	copy.cgroup = keep_name(&window->arena, row ? row->cgroup : NULL,
+				copy.cgroup);
+	if (!row) {
+		row = vec_push(&window->arena, threads);
+		for (; row > threads->at && row[-1].id > thread->id; row--)
+			*row = row[-1];
+	}
+	*row = copy;
+}
+
+void lineage_follow(struct lineage *lineage, const struct snapshot *before,
+		    const struct snapshot *after)
+{
+	struct window *window = &lineage->window, step;
+
+	find_children(lineage, &after->module.processes);
+	vec_for_each(thread, &after->module.threads)
+		if (thread->owner_id != lineage->ancestor_id &&
+		    is_member(lineage, thread->owner_id))
+			keep_thread(window, thread);
+
+	window_make(&step, before, after);
+	vec_for_each(counter, &step.module.lost)
+		accounts_lose(&window->arena, &window->module, counter->name,
+			      counter->value);
+	window->time = step.time;
+	window->length_ns += step.length_ns;
+	window->module.features = after->module.features;
+	window_free(&step);
+}

@@ -1,0 +1,29 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * Everything that one process started, gathered over a series of snapshots.
+ * The module keeps the rows of exited threads only for a while, so a long
+ * command cannot be told from its first and last snapshots alone.
+ */
+#ifndef SATACCT_MODEL_LINEAGE_H
+#define SATACCT_MODEL_LINEAGE_H
+
+#include "model/window.h"
+
+struct lineage {
+	struct window window; /* its threads are the descendants' */
+	uint64_t ancestor_id;
+	VEC(uint64_t) processes; /* ids, in order, the ancestor's included */
+};
+
+/* False if the snapshot has no live process with the ancestor's pid. */
+bool lineage_start(struct lineage *lineage, const struct snapshot *first,
+		   uint64_t ancestor_pid);
+
+/*
+ * Snapshots must be of one load of the module. The lineage keeps its own copy
+ * of all but the list of features, which points into @after.
+ */
+void lineage_follow(struct lineage *lineage, const struct snapshot *before,
+		    const struct snapshot *after);
+
+#endif

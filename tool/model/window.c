@@ -1,0 +1,56 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Choosing the baseline for a window. */
+#include "model/window.h"
+
+/* Captures carry their own clock, which says how far apart they were taken. */
+static uint64_t system_span(const struct snapshot *before,
+			    const struct snapshot *after)
+{
+	uint64_t uptime = rise(before->system.span_ns, after->system.span_ns);
+
+	if (after->digest && uptime && uptime != ABSENT)
+		return uptime;
+	return rise(before->clock_ns, after->clock_ns);
+}
+
+void window_make(struct window *window, const struct snapshot *before,
+		 const struct snapshot *after)
+{
+	/* A capture that stands still has only one story: that since boot. */
+	if (before && after->digest && before->digest == after->digest)
+		before = NULL;
+
+	*window = (struct window){
+		.time = after->time,
+		.from_start = !before,
+		.system = after->system,
+		.module_missing = after->module_missing,
+	};
+	if (before && after->has_system) {
+		system_subtract(&window->arena, &window->system,
+				&before->system, &after->system);
+		window->system.span_ns = system_span(before, after);
+	}
+	window->length_ns = window->system.span_ns;
+	if (after->module_missing)
+		return;
+
+	window->reloaded = before &&
+			   (before->module_missing ||
+			    before->module.instance != after->module.instance);
+	accounts_subtract(&window->arena, &window->module,
+			  before && !window->reloaded ? &before->module : NULL,
+			  &after->module);
+	if (!window->reloaded || !after->has_system)
+		window->length_ns = window->module.span_ns;
+}
+
+void window_free(struct window *window)
+{
+	arena_free(&window->arena);
+}
+
+void snapshot_free(struct snapshot *snapshot)
+{
+	arena_free(&snapshot->arena);
+}

@@ -1,0 +1,147 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * A report: rows of typed cells, ready for any renderer. Its type is one table
+ * of columns, which drives the help, the text and the JSON alike.
+ */
+#ifndef SATACCT_REPORT_REPORT_H
+#define SATACCT_REPORT_REPORT_H
+
+#include <time.h>
+
+#include "model/window.h"
+
+enum cell_type {
+	CELL_NAME,
+	CELL_NUMBER,
+	CELL_NS,
+	CELL_BYTES,
+	CELL_FLAG,
+	CELL_STATES,
+	CELL_HIST,
+	CELL_FIGURES,
+};
+
+struct column {
+	const char *key; /* in JSON */
+	enum cell_type type;
+	const char *label; /* in text; NULL leaves the column to JSON */
+	const char *help;
+};
+
+enum unit {
+	UNIT_SHARE,
+	UNIT_NS,
+	UNIT_BYTES,
+	UNIT_COUNT,
+	UNIT_THREADS,
+	UNIT_REQUESTS,
+	UNIT_CPUS,
+	UNIT_PER_S,
+	UNIT_BYTES_PER_S,
+	UNIT_PAGES_PER_S,
+};
+
+struct figure {
+	const char *name;
+	double value; /* NAN if it is not measurable */
+	enum unit unit;
+	double shown_from; /* text leaves out a smaller value */
+};
+
+struct figures {
+	struct figure *at;
+	size_t count;
+};
+
+/* A name or histogram that is NULL, or an ABSENT number, is not measurable. */
+struct cell {
+	bool applies; /* if not, the row has no such key */
+	union {
+		const char *name;
+		uint64_t number;
+		const uint64_t *states; /* STATE_COUNT times */
+		const struct hist *hist;
+		struct figures figures;
+	};
+};
+
+struct row {
+	struct cell *cells;
+	uint64_t weight; /* for its analysis to sort by */
+	bool quiet; /* text folds it unless asked for every row */
+	bool pinned; /* text never folds it */
+};
+
+enum layout {
+	LAYOUT_TABLE, /* a line for each row */
+	LAYOUT_HISTOGRAMS, /* a block with bars for each row */
+	LAYOUT_USE,
+};
+
+struct report_type {
+	enum layout layout;
+	const struct column *columns;
+	size_t column_count;
+	/* Figures of the whole report, beside "rows" in JSON. */
+	const struct column *summary;
+	size_t summary_count;
+};
+
+struct unmeasured {
+	const char *name, *reason;
+};
+
+struct report {
+	struct arena arena;
+	const struct report_type *type;
+	const char *title;
+	const char *headline; /* if set, text opens with it and not the title */
+	const char *noun; /* what a row stands for: "thread" */
+	const char *if_empty; /* said in place of no rows */
+	struct timespec time;
+	uint64_t window_ns;
+	struct cell *summary;
+	VEC(struct row) rows; /* worst first */
+	VEC(struct counter) lost;
+	VEC(struct unmeasured) not_measured;
+	VEC(const char *) notes;
+};
+
+/* The report points into the window, which must outlive it. */
+void report_init(struct report *report, const struct report_type *type,
+		 const struct window *window);
+void report_free(struct report *report);
+
+/* The row is good until the next is added. */
+struct row *report_add_row(struct report *report);
+
+/* The first reason given for a name stands. */
+void report_not_measured(struct report *report, const char *name,
+			 const char *reason);
+
+/* If the module has the feature off, its reason goes under the same name. */
+bool report_needs(struct report *report, const struct window *window,
+		  const char *feature);
+void report_note(struct report *report, const char *note);
+
+static inline struct cell name_cell(const char *name)
+{
+	return (struct cell){ .applies = true, .name = name };
+}
+
+static inline struct cell number_cell(uint64_t number)
+{
+	return (struct cell){ .applies = true, .number = number };
+}
+
+static inline struct cell states_cell(const uint64_t *states)
+{
+	return (struct cell){ .applies = true, .states = states };
+}
+
+static inline struct cell hist_cell(const struct hist *hist)
+{
+	return (struct cell){ .applies = true, .hist = hist };
+}
+
+#endif

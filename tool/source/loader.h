@@ -1,0 +1,27 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * Putting the module into the kernel and taking it out. This is the only user
+ * of libkmod, so that a build without it replaces one file.
+ */
+#ifndef SATACCT_SOURCE_LOADER_H
+#define SATACCT_SOURCE_LOADER_H
+
+#include "util/base.h"
+
+#define MODULE_NAME "satacct"
+
+/* Both give 0 or an errno value. A NULL @path means the installed module. */
+int loader_insert(const char *path, const char *parameters);
+int loader_remove(void);
+
+/* What the module file says of itself. Members are "" where it is silent. */
+struct module_file {
+	char name[64];
+	char release[80]; /* of the kernel that it was built for */
+	char parameters[512]; /* their names, with a space around each */
+};
+
+/* Gives ENOENT if there is no such module, and ENOEXEC if it is not one. */
+int loader_describe(const char *path, struct module_file *file);
+
+#endif

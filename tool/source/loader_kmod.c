@@ -1,0 +1,97 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* The loader, with libkmod: it knows the module index and modprobe.d. */
+#include <errno.h>
+#include <libkmod.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "source/loader.h"
+
+struct handle {
+	struct kmod_ctx *context;
+	struct kmod_module *module;
+};
+
+static int open_module(struct handle *handle, const char *path)
+{
+	handle->context = need_memory(kmod_new(NULL, NULL));
+	handle->module = NULL;
+	/* The caller explains a failure in one line. */
+	kmod_set_log_priority(handle->context, 0);
+	if (path)
+		return -kmod_module_new_from_path(handle->context, path,
+						  &handle->module);
+	return -kmod_module_new_from_name(handle->context, MODULE_NAME,
+					  &handle->module);
+}
+
+static int close_module(struct handle *handle, int result)
+{
+	kmod_module_unref(handle->module);
+	kmod_unref(handle->context);
+	return result;
+}
+
+int loader_insert(const char *path, const char *parameters)
+{
+	struct handle handle;
+	int failure = open_module(&handle, path);
+
+	if (!failure && path)
+		failure = -kmod_module_insert_module(handle.module, 0,
+						     parameters);
+	else if (!failure)
+		failure = -kmod_module_probe_insert_module(
+			handle.module, KMOD_PROBE_FAIL_ON_LOADED, parameters,
+			NULL, NULL, NULL);
+	return close_module(&handle, failure);
+}
+
+int loader_remove(void)
+{
+	struct handle handle;
+	int failure = open_module(&handle, NULL);
+
+	if (!failure)
+		failure = -kmod_module_remove_module(handle.module, 0);
+	return close_module(&handle, failure);
+}
+
+static void note_field(struct module_file *file, const char *key,
+		       const char *value)
+{
+	size_t used = strlen(file->parameters);
+
+	if (!strcmp(key, "name"))
+		snprintf(file->name, sizeof(file->name), "%s", value);
+	else if (!strcmp(key, "vermagic"))
+		snprintf(file->release, sizeof(file->release), "%.*s",
+			 (int)strcspn(value, " "), value);
+	else if (!strcmp(key, "parmtype"))
+		snprintf(file->parameters + used,
+			 sizeof(file->parameters) - used, "%s%.*s ",
+			 used ? "" : " ", (int)strcspn(value, ":"), value);
+}
+
+int loader_describe(const char *path, struct module_file *file)
+{
+	struct kmod_list *fields = NULL, *field;
+	struct handle handle;
+	int failure = open_module(&handle, path);
+
+	memset(file, 0, sizeof(*file));
+	if (!failure && !kmod_module_get_path(handle.module))
+		failure = ENOENT;
+	if (failure)
+		return close_module(&handle, failure);
+
+	failure = -kmod_module_get_info(handle.module, &fields);
+	kmod_list_foreach(field, fields)
+		note_field(file, kmod_module_info_get_key(field),
+			   kmod_module_info_get_value(field));
+	kmod_module_info_free_list(fields);
+	/* libkmod may not know a compression that the kernel does. */
+	if (failure != ENOENT && failure != EACCES)
+		failure = *file->release || !path ? 0 : ENOEXEC;
+	return close_module(&handle, failure);
+}

@@ -1,0 +1,125 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Gathers a snapshot: the module by netlink or debugfs, then /proc and /sys. */
+#include "source/source.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "source/decode.h"
+#include "source/genl.h"
+#include "source/loader.h"
+#include "source/system.h"
+
+#define DEBUGFS_STREAM "/sys/kernel/debug/satacct/snapshot"
+
+uint64_t monotonic_ns(void)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_MONOTONIC, &now);
+	return (uint64_t)now.tv_sec * NS_PER_S + (uint64_t)now.tv_nsec;
+}
+
+bool source_module_loaded(const struct source *source)
+{
+	struct tree tree = { .root = source->root };
+	bool loaded = tree_has(&tree, "/sys/module/" MODULE_NAME);
+
+	arena_free(&tree.scratch);
+	return loaded;
+}
+
+/* For when neither transport led to the module. */
+static int explain_unreached(const struct source *source, struct error *error)
+{
+	if (*source->root)
+		return error_set(
+			error,
+			"the capture lacks the module's data; add %s to it",
+			DEBUGFS_STREAM);
+	if (!source_module_loaded(source))
+		return error_set(
+			error,
+			"the module is not loaded; run 'sudo satacct load'");
+	return error_set(
+		error, "the module is loaded but out of reach; %s",
+		geteuid() ? "run this with sudo" :
+			    "run 'mount -t debugfs none /sys/kernel/debug'");
+}
+
+static int explain_refusal(int failure, struct error *error)
+{
+	if (failure != EPERM && failure != EACCES)
+		return error_set(error, "cannot read the module: %s; try again",
+				 strerror(failure));
+	return error_set(
+		error, "no permission to read the module; %s",
+		geteuid() ?
+			"run this with sudo" :
+			"it needs CAP_SYS_ADMIN and CAP_NET_ADMIN on the host");
+}
+
+static int read_module(const struct source *source, struct tree *tree,
+		       uint64_t exited_since_ns, struct snapshot *snapshot,
+		       struct error *error)
+{
+	struct stream stream = { 0 };
+	const char *bytes = NULL;
+	int failure = ENOENT, result;
+
+	if (!*source->root)
+		failure = genl_fetch(source->parts & ~PART_SYSTEM,
+				     exited_since_ns, &stream);
+	/* debugfs also serves root without CAP_NET_ADMIN. */
+	if (failure == ENOENT || failure == EPERM) {
+		bytes = tree_read_bytes(tree, DEBUGFS_STREAM, &stream.size);
+		if (bytes)
+			failure = 0;
+		else if (errno != ENOENT && errno != EACCES && errno != ENOTDIR)
+			failure = errno;
+	}
+
+	if (failure == ENOENT)
+		result = explain_unreached(source, error);
+	else if (failure)
+		result = explain_refusal(failure, error);
+	else
+		result = decode_stream(&snapshot->arena, &snapshot->module,
+				       bytes ? bytes : stream.bytes,
+				       stream.size, error);
+	free(stream.bytes);
+	return result;
+}
+
+void source_take(const struct source *source, const struct snapshot *previous,
+		 struct snapshot *snapshot)
+{
+	uint64_t since = previous || source->with_past ? 0 : INT64_MAX;
+	struct tree tree = { .root = source->root };
+	struct error error;
+	int failed;
+
+	*snapshot =
+		(struct snapshot){ .has_system = source->parts & PART_SYSTEM };
+	if (previous && !previous->module_missing)
+		since = previous->module.span_ns;
+	failed = read_module(source, &tree, since, snapshot, &error);
+	/* After a reload, the previous time was on another clock. */
+	if (!failed && previous && since &&
+	    snapshot->module.instance != previous->module.instance)
+		failed = read_module(source, &tree, 0, snapshot, &error);
+	if (failed) {
+		snapshot->module = (struct accounts){ 0 };
+		snapshot->module_missing =
+			arena_strdup(&snapshot->arena, error.text);
+	}
+
+	clock_gettime(CLOCK_REALTIME, &snapshot->time);
+	snapshot->clock_ns = monotonic_ns();
+	if (snapshot->has_system)
+		system_read(&tree, &snapshot->arena, &snapshot->system);
+	snapshot->digest = tree.digest;
+	arena_free(&tree.scratch);
+}

@@ -1,0 +1,29 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Takes snapshots of this machine, or of a captured tree. */
+#ifndef SATACCT_SOURCE_SOURCE_H
+#define SATACCT_SOURCE_SOURCE_H
+
+#include "model/window.h"
+
+/* Beside the module's enum satacct_part: what /proc and /sys give. */
+#define PART_SYSTEM (1U << 31)
+
+struct source {
+	const char *root; /* "" for this machine */
+	uint32_t parts;
+	bool with_past; /* the first snapshot needs the threads that have exited */
+};
+
+/*
+ * Without the module this still succeeds, and the snapshot says why it is
+ * missing. @previous, if any, saves reading again what had exited by then.
+ */
+void source_take(const struct source *source, const struct snapshot *previous,
+		 struct snapshot *snapshot);
+
+/* Whether the module is in the kernel, readable or not. */
+bool source_module_loaded(const struct source *source);
+
+uint64_t monotonic_ns(void);
+
+#endif

@@ -1,0 +1,128 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Parsing and formatting of numbers with units. */
+#include "util/units.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+#define BLANKS " \t\r\n"
+
+struct unit_step {
+	const char *name;
+	double size;
+};
+
+bool parse_count(const char *text, uint64_t *count)
+{
+	char *end;
+
+	text += strspn(text, BLANKS);
+	if (!isdigit((unsigned char)*text))
+		return false;
+	errno = 0;
+	*count = strtoull(text, &end, 10);
+	return !errno && !end[strspn(end, BLANKS)];
+}
+
+bool parse_duration(const char *text, uint64_t *ns)
+{
+	static const struct unit_step units[] = {
+		{ "", 1e9 },   { "ns", 1 },	{ "us", 1e3 },
+		{ "ms", 1e6 }, { "s", 1e9 },	{ "sec", 1e9 },
+		{ "m", 60e9 }, { "min", 60e9 }, { "h", 3600e9 },
+	};
+	size_t digits, length;
+	double value;
+	char *end;
+
+	text += strspn(text, BLANKS);
+	digits = strspn(text, "0123456789.");
+	value = strtod(text, &end);
+	if (!digits || end != text + digits)
+		return false;
+	end += strspn(end, BLANKS);
+	length = strcspn(end, BLANKS);
+	if (end[length + strspn(end + length, BLANKS)])
+		return false;
+
+	for (size_t i = 0; i < ARRAY_SIZE(units); i++) {
+		if (strlen(units[i].name) != length ||
+		    strncasecmp(end, units[i].name, length) != 0)
+			continue;
+		value *= units[i].size;
+		if (value >= (double)INT64_MAX)
+			return false;
+		*ns = (uint64_t)llround(value);
+		return true;
+	}
+	return false;
+}
+
+/* @steps ends with a NULL name. Whole numbers of its first unit stay whole. */
+static const char *format_scaled(struct arena *arena, double value,
+				 const struct unit_step *steps)
+{
+	const struct unit_step *unit = steps;
+	int decimals;
+
+	while (unit[1].name && value / unit->size >= 999.5)
+		unit++;
+	value /= unit->size;
+	decimals = value >= 99.95 ? 0 : value >= 9.995 ? 1 : 2;
+	if (unit == steps && value == floor(value))
+		decimals = 0;
+	return arena_printf(arena, "%.*f%s", decimals, value, unit->name);
+}
+
+const char *format_ns(struct arena *arena, double ns)
+{
+	static const struct unit_step steps[] = {
+		{ " ns", 1 },	   { " us", 1e3 },   { " ms", 1e6 },
+		{ " s", 1e9 },	   { " min", 60e9 }, { " h", 3600e9 },
+		{ " d", 86400e9 }, { NULL, 0 },
+	};
+
+	return ns < 0.5 ? "0" : format_scaled(arena, round(ns), steps);
+}
+
+const char *format_bytes(struct arena *arena, double bytes)
+{
+	static const struct unit_step steps[] = {
+		{ " B", 1 },	    { " KiB", 0x1p10 }, { " MiB", 0x1p20 },
+		{ " GiB", 0x1p30 }, { " TiB", 0x1p40 }, { NULL, 0 },
+	};
+
+	return format_scaled(arena, round(bytes), steps);
+}
+
+const char *format_number(struct arena *arena, double number)
+{
+	static const struct unit_step steps[] = {
+		{ "", 1 },    { "k", 1e3 },  { "M", 1e6 },
+		{ "G", 1e9 }, { "T", 1e12 }, { NULL, 0 },
+	};
+
+	if (number >= 1e15)
+		return arena_printf(arena, "%.0e", number);
+	return format_scaled(arena, number, steps);
+}
+
+const char *format_share(struct arena *arena, double share)
+{
+	if (share > 0 && share < 0.005)
+		return "<1%";
+	return arena_printf(arena, "%.0f%%", 100 * share);
+}
+
+const char *format_plural(struct arena *arena, uint64_t count, const char *noun)
+{
+	const char *ending = noun[strlen(noun) - 1] == 's' ? "es" : "s";
+
+	return arena_printf(arena, "%" PRIu64 " %s%s", count, noun,
+			    count == 1 ? "" : ending);
+}
