@@ -21,6 +21,12 @@ static int heaviest_first(const void *left, const void *right)
 	return strverscmp(a->cells[NAME].name, b->cells[NAME].name);
 }
 
+static void finish(struct report *report)
+{
+	vec_sort(&report->rows, heaviest_first);
+	report_explain_gaps(report);
+}
+
 static struct row *add_named(struct report *report, const char *name,
 			     uint64_t weight)
 {
@@ -134,7 +140,7 @@ void analyse_runq(struct report *report, const struct window *window,
 	}
 	if (view->by == BY_NOTHING)
 		report->rows.at[0].pinned = true;
-	vec_sort(&report->rows, heaviest_first);
+	finish(report);
 }
 
 enum {
@@ -163,6 +169,7 @@ void analyse_blocked(struct report *report, const struct window *window)
 		add_named(report, state_names[state], waits->count)
 			->cells[BLOCKED] = hist_cell(waits);
 	}
+	report_explain_gaps(report);
 }
 
 enum {
@@ -216,7 +223,7 @@ void analyse_throttle(struct report *report, const struct window *window,
 		row->cells[SOURCE] = name_cell(exact ? "exact" : "inferred");
 		row->cells[EPISODES] = hist_cell(&cgroup->episodes);
 	}
-	vec_sort(&report->rows, heaviest_first);
+	finish(report);
 }
 
 enum {
@@ -268,7 +275,7 @@ static void add_op(struct report *report, const struct disk *disk, int index)
 	row->cells[ERRORS] = number_cell(op->errors);
 	row->cells[IN_FLIGHT] = number_cell(op->in_flight);
 	row->cells[EMPTY_WRITES] = number_cell(op->empty_writes);
-	if (op->in_flight)
+	if (op->oldest_ns)
 		row->cells[OLDEST] = number_cell(op->oldest_ns);
 	if (op->unreported)
 		row->cells[UNREPORTED] = number_cell(op->unreported);
@@ -308,5 +315,5 @@ void analyse_disk(struct report *report, const struct window *window,
 			if (disk->ops[op].seen &&
 			    filter_disk(filter, disk->name))
 				add_op(report, disk, op);
-	vec_sort(&report->rows, heaviest_first);
+	finish(report);
 }

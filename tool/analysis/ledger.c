@@ -157,11 +157,7 @@ static void finish(struct report *report, const struct window *window)
 	report_needs(report, window, "kernel_locks");
 	if (!report_needs(report, window, "throttle"))
 		total[SATACCT_THROTTLED] = ABSENT;
-	else if (states_total(total) == ABSENT ||
-		 total[SATACCT_OTHER] == ABSENT)
-		report_not_measured(
-			report, "ns",
-			"this version of the module does not give every state");
+	report_explain_gaps(report);
 }
 
 void analyse_offcpu(struct report *report, const struct window *window,

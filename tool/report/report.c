@@ -57,6 +57,37 @@ bool report_needs(struct report *report, const struct window *window,
 	return !why_off;
 }
 
+static bool is_gap(enum cell_type type, const struct cell *cell)
+{
+	if (!cell->applies)
+		return false;
+	switch (type) {
+	case CELL_NUMBER:
+	case CELL_NS:
+	case CELL_BYTES:
+		return cell->number == ABSENT;
+	case CELL_STATES:
+		/* A ledger that is too short lacks its last state at least. */
+		return cell->states[STATE_COUNT - 1] == ABSENT;
+	case CELL_HIST:
+		return !cell->hist || cell->hist->sum_ns == ABSENT;
+	default:
+		return false;
+	}
+}
+
+void report_explain_gaps(struct report *report)
+{
+	const struct column *columns = report->type->columns;
+
+	vec_for_each(row, &report->rows)
+		for (size_t i = 0; i < report->type->column_count; i++)
+			if (is_gap(columns[i].type, &row->cells[i]))
+				report_not_measured(
+					report, columns[i].key,
+					"this version of the module does not give it");
+}
+
 void report_note(struct report *report, const char *note)
 {
 	*vec_push(&report->arena, &report->notes) = note;

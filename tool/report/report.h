@@ -122,6 +122,9 @@ void report_not_measured(struct report *report, const char *name,
 /* If the module has the feature off, its reason goes under the same name. */
 bool report_needs(struct report *report, const struct window *window,
 		  const char *feature);
+
+/* Gives a reason to each figure that an older or newer module left out. */
+void report_explain_gaps(struct report *report);
 void report_note(struct report *report, const char *note);
 
 static inline struct cell name_cell(const char *name)
