@@ -171,7 +171,8 @@ START_TEST(wrong_members_are_refused)
 	else if (_i == 1)
 		nla_put_u32(stream, SATACCT_A_BUCKETS, 1);
 	else
-		nla_put_u64(stream, SATACCT_A_BUCKETS, SATACCT_BUCKETS);
+		nla_put_u64(stream, SATACCT_A_BUCKETS,
+			    (1U << SATACCT_BUCKET_BITS) - 1);
 	ck_assert_int_eq(decode(end_stream()), -1);
 	assert_has(error.text, "malformed");
 }

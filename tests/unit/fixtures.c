@@ -29,7 +29,7 @@ struct snapshot module_at(uint64_t time_ns)
 {
 	static const char *const features[] = {
 		"cgroups", "throttle",	 "throttle_exact", "kernel_locks",
-		"block",   "block_bios", "block_flushes",
+		"block",   "block_bios", "block_flushes",  "block_errors",
 	};
 	struct snapshot snapshot = { .module.span_ns = time_ns };
 

@@ -301,6 +301,8 @@ static void add_op(struct report *report, const struct disk *disk, int index)
 void analyse_disk(struct report *report, const struct window *window,
 		  const struct filter *filter)
 {
+	const char *no_errors;
+
 	report_init(report, &disk_report, window);
 	report->title = "Disk latency";
 	report->noun = "row";
@@ -308,6 +310,9 @@ void analyse_disk(struct report *report, const struct window *window,
 		return;
 	report_needs(report, window, "block_bios");
 	report_needs(report, window, "block_flushes");
+	no_errors = feature_why_off(&window->module, "block_errors");
+	if (no_errors)
+		report_not_measured(report, "errors", no_errors);
 	report->if_empty = "No request ended or was in flight.";
 
 	vec_for_each(disk, &window->module.disks)

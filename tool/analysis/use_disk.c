@@ -54,6 +54,9 @@ static struct load measure(struct use *use, const struct sys_disk *counters)
 	    !window->from_start)
 		load.why_no_errors = "the module saw none of this device's I/O";
 	load.why_no_queue = load.why_no_errors;
+	if (!load.why_no_errors)
+		load.why_no_errors =
+			feature_why_off(&window->module, "block_errors");
 	if (disk)
 		add_disk(&use->report->arena, &load, disk);
 	if (disk && disk->bio_based)

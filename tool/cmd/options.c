@@ -10,7 +10,7 @@
 #include "util/units.h"
 
 #define SHORTEST_INTERVAL_NS (10 * NS_PER_MS)
-#define LONGEST_INTERVAL_NS (366 * 86400 * NS_PER_S)
+#define LONGEST_INTERVAL_NS (NS_PER_S * 86400 * 366)
 #define FIRST_LONG_CODE 256
 
 static const struct option_spec {

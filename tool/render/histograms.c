@@ -5,6 +5,7 @@
  * each power of two.
  */
 #include <inttypes.h>
+#include <math.h>
 #include <string.h>
 
 #include "render/page.h"
@@ -143,7 +144,7 @@ static const char *bar(struct page *page, const struct series *series,
 
 static void print_range(struct page *page, int octave)
 {
-	double low = (double)(UINT64_C(1) << octave);
+	double low = ldexp(1, octave);
 
 	page_right(page, 10, INK_PLAIN,
 		   format_ns(page->arena, octave > FIRST_OCTAVE ? low : 0));
@@ -198,11 +199,11 @@ void layout_histograms(struct page *page)
 
 		for (size_t i = 0; i < type->column_count; i++)
 			if (type->columns[i].type == CELL_HIST &&
-			    (*row)->cells[i].applies)
+			    row->cells[i].applies)
 				add_series(page, &block, type->columns[i].label,
-					   (*row)->cells[i].hist);
+					   row->cells[i].hist);
 		page_end_line(page);
-		print_heading(page, *row);
+		print_heading(page, row);
 		print_statistics(page, &block);
 		if (block.drawn)
 			print_bars(page, &block);

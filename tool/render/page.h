@@ -21,7 +21,7 @@ struct page {
 	struct arena *arena;
 	const struct report *report;
 	const struct text_style *style;
-	VEC(const struct row *) rows; /* those that are not folded */
+	VEC(struct row) rows; /* those that are not folded */
 	size_t column; /* where the cursor is */
 };
 

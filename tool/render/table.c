@@ -23,7 +23,7 @@ static size_t natural_width(struct page *page, size_t index)
 		return STATES_WIDTH;
 	vec_for_each(row, &page->rows) {
 		size_t width = text_width(
-			cell_text(page, column->type, &(*row)->cells[index]));
+			cell_text(page, column->type, &row->cells[index]));
 
 		if (width > widest)
 			widest = width;
@@ -116,5 +116,5 @@ void layout_table(struct page *page)
 
 	print_row(page, widths, NULL);
 	vec_for_each(row, &page->rows)
-		print_row(page, widths, *row);
+		print_row(page, widths, row);
 }

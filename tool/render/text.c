@@ -29,7 +29,7 @@ static void choose_rows(struct page *page)
 				continue;
 			room--;
 		}
-		*vec_push(page->arena, &page->rows) = row;
+		*vec_push(page->arena, &page->rows) = *row;
 	}
 }
 

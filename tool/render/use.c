@@ -137,5 +137,5 @@ void layout_use(struct page *page)
 				  page->report->type->columns[i].label);
 	page_end_line(page);
 	vec_for_each(row, &page->rows)
-		print_row(page, (*row)->cells);
+		print_row(page, row->cells);
 }

@@ -112,11 +112,11 @@ static const char *find_mapped(struct tree *tree, const char *name)
 static const char *find_disk(struct tree *tree, const char *name,
 			     bool *is_partition)
 {
-	char *text = name ? tree_read(tree, "/proc/diskstats") : NULL;
+	char *text = tree_read(tree, "/proc/diskstats");
 	const char *disk = NULL;
 	char *line, *rest;
 
-	while ((line = next_line(&text))) {
+	while (name && (line = next_line(&text))) {
 		uint64_t device;
 		const char *listed = split_line(line, &device, &rest);
 
