@@ -1,1 +1,34 @@
+# SPDX-License-Identifier: GPL-2.0-only
 SATACCT_VERSION := 0.1.0
+
+obj-m := satacct.o
+satacct-y := $(addprefix module/, main.o cause.o cgroup.o clues.o cpu.o \
+	health.o \
+	histogram.o hook.o ledger.o memory.o process.o scan.o sched.o \
+	snapshot.o stream.o thread.o throttle.o worker.o compat/syscalls.o)
+satacct-$(CONFIG_BLOCK) += module/block.o module/disk.o module/flight.o
+satacct-$(CONFIG_NET) += module/netlink.o
+satacct-$(CONFIG_DEBUG_FS) += module/debugfs.o module/text.o
+
+ccflags-y := -std=gnu11 -I$(src)/include -I$(obj)/module \
+	-include $(src)/module/compat/compat.h \
+	-DSATACCT_VERSION='"$(SATACCT_VERSION)"' \
+	$(if $(SATACCT_FAULTS),-DSATACCT_FAULTS)
+
+# Ask the kernel's own headers what they have: see module/compat/probes.c.
+features := module/compat/features.h
+targets += $(features)
+clean-files += $(features)
+
+quiet_cmd_probe = PROBE   $@
+      cmd_probe = mkdir -p $(@D) && \
+	$(CONFIG_SHELL) $(src)/module/compat/probe.sh $@ $(KERNELRELEASE) \
+	$(CC) $(NOSTDINC_FLAGS) $(LINUXINCLUDE) $(KBUILD_CPPFLAGS) \
+	$(KBUILD_CFLAGS) $(KBUILD_CFLAGS_MODULE)
+
+$(obj)/$(features): $(src)/module/compat/probes.c \
+		$(src)/module/compat/probe.sh \
+		$(objtree)/include/generated/autoconf.h FORCE
+	$(call if_changed,probe)
+
+$(addprefix $(obj)/,$(satacct-y)): $(obj)/$(features)

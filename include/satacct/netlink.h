@@ -66,10 +66,10 @@ enum satacct_record {
 	 * MEMORY_LIMIT_BYTES, THREADS, CGROUPS, DISKS, EXITED, EXITED_DROPPED.
 	 *
 	 * The rows of exited threads are kept in a bounded ring: the newest
-	 * 1,024 always, and up to 16,384 for a minute. Between snapshots a and
-	 * b, the rows of max(0, b.EXITED_DROPPED - a.EXITED) threads were
-	 * missed. Their time is still in their cgroup's ledger, and in their
-	 * process's while it has any row.
+	 * 512, and up to 16,384 for a minute, memory permitting. Between
+	 * snapshots a and b, the rows of max(0, b.EXITED_DROPPED - a.EXITED)
+	 * threads were missed. Their time is still in their cgroup's ledger,
+	 * and in their process's while it has any row.
 	 */
 	SATACCT_REC_STATUS,
 	/*
@@ -83,6 +83,7 @@ enum satacct_record {
 	 *   block           request-based disks are timed
 	 *   block_bios      bio-based disks (dm, md) are timed
 	 *   block_flushes   the flushes sent to a disk are seen
+	 *   block_errors    their failed requests are seen (else no ERRORS)
 	 *   netlink, debugfs
 	 */
 	SATACCT_REC_FEATURE,

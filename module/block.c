@@ -1,0 +1,382 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * A request's life, and the times taken from it:
+ *
+ *	submitted   (waits for a slot)   allocated        issued      completed
+ *	|------------------- queue ---------------------|--- service ---|
+ *
+ * The kernel stamps the allocation. A wait for a slot comes before that, and
+ * iostat misses it: we know of it because the submitter blocked with the bio in
+ * hand, and note the earlier time under the bio until its request is issued. The
+ * same note serves where the kernel makes no stamp, and across a requeue.
+ *
+ * Bio-based devices (dm, md) have no requests; their bios get a total only.
+ *
+ * These probes run in any context, and completions nest on one CPU, so whatever
+ * touches a record does so with interrupts off.
+ */
+#include "block.h"
+#include "clock.h"
+#include "cpu.h"
+#include "disk.h"
+#include "flight.h"
+#include "hook.h"
+#include "thread.h"
+
+/* What the notes on a request's bios said. */
+struct history {
+	u64 submitted;
+	bool failed;
+};
+
+static __always_inline struct sa_disk *disk_of(struct gendisk *gendisk)
+{
+	return sa_disk_find(gendisk) ?: sa_disk_enter(gendisk);
+}
+
+static __always_inline void add_time(struct sa_disk_op *op,
+				     struct sa_disk_op_cpu *on_cpu,
+				     enum sa_disk_time time, u64 ns)
+{
+	sa_histogram_add(&op->times[time], &on_cpu->times[time], ns);
+}
+
+static void drop_note(struct sa_flight *note)
+{
+	struct sa_disk *disk = READ_ONCE(note->disk);
+
+	if (disk && sa_flight_release(note, disk))
+		atomic_dec(&disk->waiting_bios);
+}
+
+static void add_note(struct sa_disk *disk, const struct bio *bio,
+		     struct history history)
+{
+	struct sa_flight *note = sa_flight_find(&sa_requests, bio);
+
+	if (note)
+		drop_note(note);
+	note = sa_flight_claim(&sa_requests, bio);
+	if (!note) {
+		sa_lose(SA_LOST_BLOCK_REQUESTS, 1);
+		return;
+	}
+	note->submitted = history.submitted;
+	note->failed = history.failed;
+	note->detail = sa_bio_sector(bio);
+	note->waiting = true;
+	atomic_inc(&disk->waiting_bios);
+	sa_flight_publish(note, disk);
+}
+
+/* Merging can bring several noted bios into one request. */
+static noinline struct history take_notes(const struct sa_disk *disk,
+					  const struct request *request,
+					  struct history history)
+{
+	const struct bio *bio;
+
+	for (bio = request->bio; bio; bio = bio->bi_next) {
+		struct sa_flight *note = sa_flight_find(&sa_requests, bio);
+
+		if (!note)
+			continue;
+		/* Else it was left by an earlier bio at this address. */
+		if (READ_ONCE(note->disk) == disk &&
+		    note->detail == (u32)sa_bio_sector(bio)) {
+			history.submitted =
+				min(history.submitted, note->submitted);
+			history.failed |= note->failed;
+		}
+		drop_note(note);
+	}
+	return history;
+}
+
+static noinline void note_submission(const struct bio *bio,
+				     struct sa_thread *submitter)
+{
+	struct history history = { .submitted = sa_block_clock() };
+	struct sa_disk *disk;
+	unsigned long flags;
+
+	local_irq_save(flags);
+	if (submitter && submitter->clues.submit_stalled_at) {
+		history.submitted -= sa_elapsed(
+			submitter->clues.submit_stalled_at, sa_now());
+		submitter->clues.submit_stalled_at = 0;
+	}
+	disk = disk_of(sa_bio_disk(bio));
+	if (disk)
+		add_note(disk, bio, history);
+	local_irq_restore(flags);
+}
+
+static void on_request_allocated(void *unused, SA_GETRQ_ARGS)
+{
+	struct sa_thread *submitter = this_cpu_read(sa_cpus.running);
+
+	if (unlikely(!bio))
+		return;
+	if (unlikely((submitter && submitter->clues.submit_stalled_at) ||
+		     !sa_queue_stamps_requests(sa_bio_disk(bio)->queue)))
+		note_submission(bio, submitter);
+}
+
+static void on_issue(void *unused, SA_REQUEST_ARGS)
+{
+	const enum satacct_op op = sa_request_op(request);
+	struct history history = { .failed = false };
+	struct sa_flight *flight;
+	struct sa_disk *disk;
+	unsigned long flags;
+	u64 now;
+
+	if (unlikely(sa_request_passthrough(request) ||
+		     (!SA_SEES_FLUSHES && op == SATACCT_OP_FLUSH)))
+		return;
+	now = sa_block_clock();
+	history.submitted = sa_request_stamp(request) ?: now;
+
+	local_irq_save(flags);
+	disk = disk_of(sa_request_disk(request));
+	if (unlikely(!disk))
+		goto out;
+	if (unlikely(atomic_read(&disk->waiting_bios)))
+		history = take_notes(disk, request, history);
+	flight = sa_flight_claim(&sa_requests, request);
+	if (unlikely(!flight)) {
+		sa_lose(SA_LOST_BLOCK_REQUESTS, 1);
+		goto out;
+	}
+	flight->submitted = min(history.submitted, now);
+	flight->issued = now;
+	flight->op = op;
+	flight->waiting = false;
+	flight->failed = history.failed;
+	sa_flight_publish(flight, disk);
+out:
+	local_irq_restore(flags);
+}
+
+static void on_requeue(void *unused, SA_REQUEST_ARGS)
+{
+	struct sa_flight *flight;
+	struct sa_disk *disk;
+	unsigned long flags;
+
+	local_irq_save(flags);
+	flight = sa_flight_find(&sa_requests, request);
+	disk = flight ? smp_load_acquire(&flight->disk) : NULL;
+	if (disk) {
+		const struct history history = { flight->submitted,
+						 flight->failed };
+
+		if (sa_flight_release(flight, disk) && request->bio &&
+		    !READ_ONCE(disk->gone))
+			add_note(disk, request->bio, history);
+	}
+	local_irq_restore(flags);
+}
+
+/*
+ * A request that was never issued: an empty write that only asked for a flush,
+ * or one that was refused. It may also be from before the load.
+ */
+static noinline void complete_unissued(struct request *request, bool failed)
+{
+	struct history history = { .submitted = ~0ULL };
+	enum satacct_op op = sa_request_op(request);
+	struct sa_disk *disk;
+
+	if (!request->bio || sa_request_passthrough(request) ||
+	    sa_request_in_flush_sequence(request))
+		return;
+	disk = disk_of(sa_request_disk(request));
+	if (!disk)
+		return;
+	if (atomic_read(&disk->waiting_bios))
+		history = take_notes(disk, request, history);
+	if (op != SATACCT_OP_WRITE || blk_rq_bytes(request)) {
+		if (failed)
+			atomic64_inc(&disk->ops[op].errors);
+		return;
+	}
+	atomic64_inc(&disk->ops[op].empty_writes);
+	/* Where the flush itself is hidden, the write that asked stands for it. */
+	op = SATACCT_OP_FLUSH;
+	if (!SA_SEES_FLUSHES && history.submitted != ~0ULL)
+		add_time(&disk->ops[op], &this_cpu_ptr(disk->cpus)->ops[op],
+			 SA_TOTAL,
+			 sa_elapsed(history.submitted, sa_block_clock()));
+}
+
+/* A write in a flush sequence completes again when the sequence does. */
+static __always_inline bool is_last_part(const struct request *request,
+					 enum satacct_op op, u32 bytes)
+{
+	return bytes >= blk_rq_bytes(request) &&
+	       (!sa_request_in_flush_sequence(request) ||
+		op == SATACCT_OP_FLUSH);
+}
+
+static void on_completion(void *unused, SA_REQUEST_DONE_ARGS)
+{
+	const u32 done = min(SA_REQUEST_BYTES_DONE, blk_rq_bytes(request));
+	const u64 now = sa_block_clock();
+	struct sa_disk_op_cpu *on_cpu;
+	struct sa_flight *flight;
+	u64 submitted, issued;
+	struct sa_disk_op *op;
+	struct sa_disk *disk;
+	unsigned long flags;
+
+	local_irq_save(flags);
+	flight = sa_flight_find(&sa_requests, request);
+	disk = likely(flight) ? smp_load_acquire(&flight->disk) : NULL;
+	if (unlikely(!disk)) {
+		complete_unissued(request, SA_REQUEST_FAILED);
+		goto out;
+	}
+	op = &disk->ops[flight->op];
+	on_cpu = &this_cpu_ptr(disk->cpus)->ops[flight->op];
+	sa_count(&on_cpu->bytes, done);
+	if (unlikely(SA_REQUEST_FAILED))
+		flight->failed = true;
+	if (unlikely(!is_last_part(request, flight->op, done)))
+		goto out;
+
+	if (unlikely(flight->failed))
+		atomic64_inc(&op->errors);
+	submitted = flight->submitted;
+	issued = flight->issued;
+	sa_flight_release(flight, disk);
+	if (unlikely(now < issued)) {
+		sa_lose(SA_LOST_CLOCK_BACKWARDS, 1);
+		goto out;
+	}
+	add_time(op, on_cpu, SA_QUEUE, issued - submitted);
+	add_time(op, on_cpu, SA_SERVICE, now - issued);
+	add_time(op, on_cpu, SA_TOTAL, now - submitted);
+out:
+	local_irq_restore(flags);
+}
+
+/* The bio is back before its end was reported, so that report will never come. */
+static void forget_bio(const struct bio *bio)
+{
+	struct sa_flight *flight = sa_flight_find(&sa_bios, bio);
+	struct sa_disk *disk = flight ? smp_load_acquire(&flight->disk) : NULL;
+
+	if (disk) {
+		const u8 op = flight->op;
+
+		if (!sa_flight_release(flight, disk))
+			return;
+		atomic64_inc(&disk->ops[op].unreported);
+		sa_lose(SA_LOST_BLOCK_COMPLETIONS, 1);
+	}
+}
+
+static noinline void begin_bio(const struct bio *bio)
+{
+	const u64 now = sa_block_clock();
+	struct sa_flight *flight;
+	struct sa_disk *disk;
+	unsigned long flags;
+
+	local_irq_save(flags);
+	forget_bio(bio);
+	disk = disk_of(sa_bio_disk(bio));
+	flight = disk ? sa_flight_claim(&sa_bios, bio) : NULL;
+	if (flight) {
+		flight->issued = now;
+		flight->detail = sa_bio_bytes(bio);
+		flight->op = sa_bio_op(bio);
+		if (flight->op == SATACCT_OP_WRITE && !flight->detail)
+			flight->op = SATACCT_OP_FLUSH;
+		sa_flight_publish(flight, disk);
+	} else if (disk) {
+		sa_lose(SA_LOST_BLOCK_REQUESTS, 1);
+	}
+	local_irq_restore(flags);
+}
+
+static void on_bio_queued(void *unused, SA_BIO_ARGS)
+{
+	struct sa_thread *submitter = this_cpu_read(sa_cpus.running);
+
+	/* Whatever it last blocked for, that was not this bio. */
+	if (likely(submitter))
+		submitter->clues.submit_stalled_at = 0;
+	if (!sa_queue_takes_requests(sa_bio_disk(bio)->queue))
+		begin_bio(bio);
+}
+
+static void end_bio(struct sa_flight *flight, struct sa_disk *disk, bool failed)
+{
+	struct sa_disk_op_cpu *on_cpu =
+		&this_cpu_ptr(disk->cpus)->ops[flight->op];
+	const s64 total = sa_block_clock() - flight->issued;
+	struct sa_disk_op *op = &disk->ops[flight->op];
+	const u32 bytes = flight->detail;
+
+	if (!sa_flight_release(flight, disk))
+		return;
+	sa_count(&on_cpu->bytes, bytes);
+	if (failed)
+		atomic64_inc(&op->errors);
+	if (total < 0)
+		sa_lose(SA_LOST_CLOCK_BACKWARDS, 1);
+	else
+		add_time(op, on_cpu, SA_TOTAL, total);
+}
+
+static void on_bio_completion(void *unused, SA_BIO_DONE_ARGS)
+{
+	struct sa_flight *flight;
+	struct sa_disk *disk;
+	unsigned long flags;
+
+	local_irq_save(flags);
+	flight = sa_flight_find(&sa_bios, bio);
+	disk = flight ? smp_load_acquire(&flight->disk) : NULL;
+	if (disk && disk->queue == queue)
+		end_bio(flight, disk, SA_BIO_FAILED);
+	local_irq_restore(flags);
+}
+
+/* Whatever ends something is attached before what begins it. */
+static struct sa_hook bio_hooks[] = {
+	SA_HOOK(block_bio_complete, on_bio_completion),
+	SA_HOOK(block_bio_queue, on_bio_queued),
+	{},
+};
+
+static struct sa_hook request_hooks[] = {
+	SA_HOOK(block_rq_complete, on_completion),
+	SA_HOOK(block_rq_requeue, on_requeue),
+	SA_HOOK(block_rq_issue, on_issue),
+	SA_HOOK(block_getrq, on_request_allocated),
+	{},
+};
+
+void sa_block_start(void)
+{
+	sa_hooks_attach_feature(bio_hooks, SA_FEATURE_BLOCK_BIOS);
+	sa_hooks_attach_feature(request_hooks, SA_FEATURE_BLOCK);
+	if (!SA_SEES_FLUSHES)
+		sa_feature_off(
+			SA_FEATURE_BLOCK_FLUSHES,
+			"kernels before 3.19 do not trace them; the writes that ask for one stand in");
+	if (!SA_SEES_REQUEST_ERRORS)
+		sa_feature_off(
+			SA_FEATURE_BLOCK_ERRORS,
+			"kernels before 4.12 do not trace a request's status");
+}
+
+void sa_block_stop(void)
+{
+	sa_hooks_detach(request_hooks);
+	sa_hooks_detach(bio_hooks);
+}

@@ -1,0 +1,158 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * A wait's cause is told as the thread leaves the CPU, from its flags and its
+ * system call. Where several fit, the first wins: stopped, idle, memory, kernel
+ * lock, poll, iowait, then the call. What cannot be told is `other`.
+ *
+ * Runs in sched_switch: it takes no lock and no reference. Another thread can
+ * close the descriptor meanwhile, but files and inodes are freed through RCU.
+ */
+#include <linux/backing-dev.h>
+#include <linux/fs.h>
+#include <linux/magic.h>
+#include <linux/major.h>
+
+#include <satacct/netlink.h>
+
+#include "cause.h"
+#include "compat/syscalls.h"
+#include "compat/task.h"
+
+/* These have no system call of their own, whatever their registers say. */
+#define KERNEL_THREAD_FLAGS (PF_KTHREAD | PF_IO_WORKER | PF_USER_WORKER)
+
+static bool is_terminal(unsigned int major)
+{
+	switch (major) {
+	case PTY_MASTER_MAJOR:
+	case PTY_SLAVE_MAJOR:
+	case TTY_MAJOR:
+	case TTYAUX_MAJOR:
+	case UNIX98_PTY_MASTER_MAJOR ... UNIX98_PTY_SLAVE_MAJOR +
+		UNIX98_PTY_MAJOR_COUNT - 1:
+	case 166: /* ttyACM */
+	case 188: /* ttyUSB */
+	case 204: /* on-chip serial ports: ttyAMA, ttySAC, ttySC ... */
+	case 207: /* ttymxc */
+	case 229: /* hvc */
+		return true;
+	default:
+		return false;
+	}
+}
+
+/* Only its name tells a timerfd or a signalfd from other anonymous files. */
+static u8 anonymous_cause(const struct file *file)
+{
+	const struct dentry *dentry = READ_ONCE(file->f_path.dentry);
+	char name[sizeof("[timerfd]")];
+	const char *at;
+
+	/* Such dentries are not freed through RCU, hence the careful reads. */
+	if (!dentry ||
+	    copy_from_kernel_nofault(&at, &dentry->d_name.name, sizeof(at)) ||
+	    copy_from_kernel_nofault(name, at, sizeof(name)))
+		return SATACCT_OTHER;
+	if (!memcmp(name, "[timerfd]", sizeof(name)) ||
+	    !memcmp(name, "[signalfd]", sizeof(name)))
+		return SATACCT_SLEEP;
+	return SATACCT_OTHER;
+}
+
+static noinline u8 file_cause(const struct file *file,
+			      const struct inode *inode)
+{
+	if (S_ISCHR(inode->i_mode))
+		return is_terminal(imajor(inode)) ? SATACCT_PIPE :
+						    SATACCT_OTHER;
+	if (S_ISBLK(inode->i_mode))
+		return SATACCT_IO;
+	if (inode->i_sb->s_magic == ANON_INODE_FS_MAGIC)
+		return anonymous_cause(file);
+	/* Nothing backs the likes of /proc/kmsg. */
+	return inode->i_sb->s_bdi == &noop_backing_dev_info ? SATACCT_OTHER :
+							      SATACCT_IO;
+}
+
+static __always_inline u8 descriptor_cause(struct task_struct *task)
+{
+	const struct file *file = sa_task_file(task, sa_call_descriptor(task));
+	const struct inode *inode = file ? READ_ONCE(file->f_inode) : NULL;
+
+	if (unlikely(!inode))
+		return SATACCT_OTHER;
+	if (S_ISFIFO(inode->i_mode))
+		return SATACCT_PIPE;
+	if (S_ISSOCK(inode->i_mode))
+		return SATACCT_NET;
+	return file_cause(file, inode);
+}
+
+static __always_inline u8 call_cause(struct task_struct *task,
+				     enum sa_call call, unsigned int state)
+{
+	static const u8 causes[] = {
+		[SA_CALL_UNKNOWN] = SATACCT_OTHER,
+		[SA_CALL_IO] = SATACCT_IO,
+		[SA_CALL_LOCK] = SATACCT_LOCK,
+		[SA_CALL_NET] = SATACCT_NET,
+		[SA_CALL_PIPE] = SATACCT_PIPE,
+		[SA_CALL_SLEEP] = SATACCT_SLEEP,
+		[SA_CALL_CHILD] = SATACCT_CHILD,
+	};
+
+	if (call == SA_CALL_DESCRIPTOR)
+		return descriptor_cause(task);
+	/* Opening a FIFO or a terminal waits interruptibly. */
+	if (call == SA_CALL_PATH)
+		return state & TASK_UNINTERRUPTIBLE ? SATACCT_IO :
+						      SATACCT_OTHER;
+	if (call == SA_CALL_FORK)
+		return state & TASK_WAKEKILL ? SATACCT_CHILD : SATACCT_OTHER;
+	return causes[call];
+}
+
+static __always_inline enum sa_call current_call(struct task_struct *task,
+						 struct sa_clues *clues)
+{
+	enum sa_call call;
+
+	/*
+	 * A dying task's registers describe a call that is over. While it has
+	 * its files, it has the stack that the registers are saved on.
+	 */
+	if (unlikely(task->flags &
+			     (KERNEL_THREAD_FLAGS | PF_EXITING | PF_SIGNALED) ||
+		     !task->mm || !task->files))
+		return SA_CALL_UNKNOWN;
+	call = sa_task_call(task);
+	if (unlikely(call == SA_CALL_RESTART))
+		return clues->last_call;
+	if (call != SA_CALL_NONE)
+		clues->last_call = call;
+	return call;
+}
+
+u8 sa_cause(struct task_struct *task, struct sa_clues *clues)
+{
+	const unsigned int state = sa_task_state(task);
+	const enum sa_call call = current_call(task, clues);
+
+	if (unlikely(state & (__TASK_STOPPED | __TASK_TRACED) ||
+		     sa_task_frozen(task, state)))
+		return SATACCT_STOPPED;
+	if (unlikely(task->flags & KERNEL_THREAD_FLAGS) && !task->in_iowait &&
+	    !clues->kernel_lock &&
+	    state & (TASK_INTERRUPTIBLE | TASK_NOLOAD | TASK_PARKED))
+		return SATACCT_IDLE;
+	/* Outside a call, only a fault or a memory limit puts a thread to sleep. */
+	if (unlikely(call == SA_CALL_NONE || sa_task_short_of_memory(task)))
+		return SATACCT_MEMORY;
+	if (unlikely(clues->kernel_lock || state & TASK_RTLOCK_WAIT))
+		return SATACCT_LOCK;
+	if (call == SA_CALL_POLL)
+		return SATACCT_POLL;
+	if (task->in_iowait)
+		return SATACCT_IO;
+	return call_cause(task, call, state);
+}

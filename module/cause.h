@@ -1,0 +1,21 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Why a thread blocks. */
+#ifndef SATACCT_CAUSE_H
+#define SATACCT_CAUSE_H
+
+#include <linux/sched.h>
+
+/* What a thread's earlier steps say about its next wait. Only it writes these. */
+struct sa_clues {
+	const void *kernel_lock; /* the sleeping lock that it is after */
+	u64 submit_stalled_at; /* when it first blocked with a bio in hand */
+	u8 last_call; /* enum sa_call: a restart carries it on */
+};
+
+/*
+ * The state, an enum satacct_state, of a task that is blocked or about to be.
+ * Call inside RCU, either for `current` or under task_lock().
+ */
+u8 sa_cause(struct task_struct *task, struct sa_clues *clues);
+
+#endif

@@ -1,0 +1,72 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Our record of a cgroup: its time, its histograms and its throttle clocks. */
+#ifndef SATACCT_CGROUP_H
+#define SATACCT_CGROUP_H
+
+#include <satacct/netlink.h>
+
+#include "histogram.h"
+#include "throttle.h"
+
+struct cgroup_subsys_state;
+
+struct sa_cgroup_cpu {
+	struct sa_throttle_clock clock;
+	struct sa_histogram_cpu runq, episodes;
+};
+
+struct sa_cgroup {
+	/* For probes. */
+	struct sa_cgroup_cpu __percpu *cpus;
+	struct sa_histogram *runq, *episodes;
+	/* We hold a reference. NULL for the root; an ERR_PTR if there is none. */
+	struct cgroup_subsys_state *css;
+	struct sa_cgroup
+		*parent; /* for a CPU controller's group, bar the root */
+	struct hlist_node by_css;
+	atomic_t users; /* live threads, pending moves and children */
+	bool shown; /* threads have been counted under it */
+
+	/* The books. */
+	bool retired; /* only the path is left, for `rows` */
+	u32 rows; /* exited threads that name it */
+	struct list_head node, dying;
+	u64 id, removed_at;
+	char *path;
+	/* What its present threads' ledgers do not account for; can be negative. */
+	u64 balance_ns[SATACCT_STATES];
+	/* Those ledgers, while a snapshot sums them. */
+	u64 members_ns[SATACCT_STATES];
+};
+
+/* Stands in when there is no memory for a record. */
+extern struct sa_cgroup *sa_unattributed;
+
+/* With interrupts off. NULL if there is no record. */
+struct sa_cgroup *sa_cgroup_find(const struct cgroup_subsys_state *css);
+
+/*
+ * Under sa_table_lock and inside RCU. Counts a user of the record, which it
+ * makes if need be, or else of sa_unattributed.
+ */
+struct sa_cgroup *sa_cgroup_get_shown(struct cgroup_subsys_state *css);
+struct sa_cgroup *sa_cgroup_get_quota(struct cgroup_subsys_state *css);
+
+static inline void sa_cgroup_put(struct sa_cgroup *group)
+{
+	atomic_dec(&group->users);
+}
+
+/* These need sa_books_lock. A grace period goes between retire and free. */
+void sa_cgroups_update(void);
+void sa_cgroups_retire(struct list_head *retired);
+void sa_cgroups_free(struct list_head *retired);
+u32 sa_cgroups_count(void);
+/* Readies the records for a snapshot's threads to be summed into them. */
+void sa_cgroups_begin_snapshot(void);
+void sa_cgroups_put(struct sa_stream *stream, u64 cut);
+
+int sa_cgroups_init(void);
+void sa_cgroups_exit(void);
+
+#endif

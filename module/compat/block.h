@@ -1,0 +1,203 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Requests, bios and disks, and the block tracepoints' arguments. */
+#ifndef SATACCT_COMPAT_BLOCK_H
+#define SATACCT_COMPAT_BLOCK_H
+
+#include <linux/blkdev.h>
+#include <linux/device.h>
+#include <linux/ktime.h>
+#include <linux/version.h>
+#ifdef HAVE_BLK_MQ
+#include <linux/blk-mq.h>
+#endif
+#include <trace/events/block.h>
+
+#include <satacct/netlink.h>
+
+#ifdef HAVE_RQ_TRACE_QUEUE
+#define SA_REQUEST_ARGS struct request_queue *queue, struct request *request
+#else
+#define SA_REQUEST_ARGS struct request *request
+#endif
+
+/* SA_REQUEST_FAILED and SA_REQUEST_BYTES_DONE read these arguments. */
+#if defined(HAVE_RQ_COMPLETE_STATUS)
+#define SA_REQUEST_DONE_ARGS \
+	struct request *request, blk_status_t error, unsigned int bytes
+#elif defined(HAVE_RQ_COMPLETE_ERRNO)
+#define SA_REQUEST_DONE_ARGS \
+	struct request *request, int error, unsigned int bytes
+#elif defined(HAVE_RQ_COMPLETE_BYTES)
+#define SA_REQUEST_DONE_ARGS SA_REQUEST_ARGS, unsigned int bytes
+#else
+#define SA_REQUEST_DONE_ARGS SA_REQUEST_ARGS
+#define SA_REQUEST_BYTES_DONE blk_rq_bytes(request)
+#endif
+#ifndef SA_REQUEST_BYTES_DONE
+#define SA_REQUEST_BYTES_DONE bytes
+#endif
+
+#if defined(HAVE_RQ_COMPLETE_STATUS) || defined(HAVE_RQ_COMPLETE_ERRNO)
+#define SA_SEES_REQUEST_ERRORS 1
+#define SA_REQUEST_FAILED (!!error)
+#else
+#define SA_SEES_REQUEST_ERRORS 0
+#define SA_REQUEST_FAILED false
+#endif
+
+#ifdef HAVE_BIO_TRACE_QUEUE
+#define SA_BIO_ARGS struct request_queue *queue, struct bio *bio
+#define SA_GETRQ_ARGS SA_BIO_ARGS, int direction
+#else
+#define SA_BIO_ARGS struct bio *bio
+#define SA_GETRQ_ARGS SA_BIO_ARGS
+#endif
+
+#ifdef HAVE_BIO_COMPLETE_ERRNO
+#define SA_BIO_DONE_ARGS struct request_queue *queue, struct bio *bio, int error
+#define SA_BIO_FAILED (!!error)
+#else
+#define SA_BIO_DONE_ARGS struct request_queue *queue, struct bio *bio
+#define SA_BIO_FAILED (!!bio->bi_status)
+#endif
+
+#ifdef HAVE_CLASS_INTERFACE_ARGUMENT
+#define SA_CLASS_DEVICE_ARGS \
+	struct device *device, struct class_interface *interface
+#else
+#define SA_CLASS_DEVICE_ARGS struct device *device
+#endif
+
+/*
+ * Before Linux 3.19 a request without a bio, as a flush is, completes without a
+ * trace. No header shows that, so here the version has to tell.
+ */
+#if LINUX_VERSION_CODE < KERNEL_VERSION(3, 19, 0) && !defined(RHEL_MAJOR)
+#define SA_SEES_FLUSHES 0
+#else
+#define SA_SEES_FLUSHES 1
+#endif
+
+static inline struct gendisk *sa_request_disk(const struct request *request)
+{
+#ifdef HAVE_REQUEST_DISK
+	return request->rq_disk;
+#else
+	return request->q->disk;
+#endif
+}
+
+static inline struct gendisk *sa_bio_disk(const struct bio *bio)
+{
+#ifdef HAVE_BIO_DISK
+	return bio->bi_disk;
+#else
+	return bio->bi_bdev->bd_disk;
+#endif
+}
+
+static inline u32 sa_bio_bytes(const struct bio *bio)
+{
+#ifdef HAVE_BIO_ITER
+	return bio->bi_iter.bi_size;
+#else
+	return bio->bi_size;
+#endif
+}
+
+static inline sector_t sa_bio_sector(const struct bio *bio)
+{
+#ifdef HAVE_BIO_ITER
+	return bio->bi_iter.bi_sector;
+#else
+	return bio->bi_sector;
+#endif
+}
+
+static inline bool sa_queue_takes_requests(const struct request_queue *queue)
+{
+#ifdef HAVE_LEGACY_QUEUE
+	if (queue->request_fn)
+		return true;
+#endif
+#ifdef HAVE_BLK_MQ
+	if (queue->mq_ops)
+		return true;
+#endif
+	return false;
+}
+
+/*
+ * Since the legacy queues went, the kernel stamps a request as it allocates it,
+ * unless statistics are off. We share its clock and save a stamp of our own.
+ */
+#ifdef HAVE_LEGACY_QUEUE
+#define sa_block_clock local_clock
+#define sa_queue_stamps_requests(queue) false
+#define sa_request_stamp(request) 0ULL
+#else
+#define sa_block_clock ktime_get_mono_fast_ns
+#define sa_queue_stamps_requests(queue) blk_queue_io_stat(queue)
+#define sa_request_stamp(request) ((request)->start_time_ns)
+#endif
+
+static inline bool sa_request_passthrough(struct request *request)
+{
+#ifdef HAVE_REQUEST_TYPE
+	return request->cmd_type != REQ_TYPE_FS;
+#else
+	return blk_rq_is_passthrough(request);
+#endif
+}
+
+static inline bool sa_request_in_flush_sequence(const struct request *request)
+{
+#ifdef RQF_FLUSH_SEQ
+	return request->rq_flags & RQF_FLUSH_SEQ;
+#else
+	return request->cmd_flags & REQ_FLUSH_SEQ;
+#endif
+}
+
+#ifdef HAVE_REQ_OP
+/* Writes are what /proc/diskstats calls writes. */
+static inline enum satacct_op sa_op(unsigned int op)
+{
+	if (op == (__force unsigned int)REQ_OP_READ)
+		return SATACCT_OP_READ;
+	if (op == (__force unsigned int)REQ_OP_WRITE)
+		return SATACCT_OP_WRITE;
+	if (op == (__force unsigned int)REQ_OP_FLUSH)
+		return SATACCT_OP_FLUSH;
+	if (op == (__force unsigned int)REQ_OP_DISCARD ||
+	    op == (__force unsigned int)REQ_OP_SECURE_ERASE)
+		return SATACCT_OP_DISCARD;
+#ifdef HAVE_REQ_OP_WRITE_ZEROES
+	if (op == (__force unsigned int)REQ_OP_WRITE_ZEROES)
+		return SATACCT_OP_WRITE;
+#endif
+#ifdef HAVE_REQ_OP_ZONE_APPEND
+	if (op == (__force unsigned int)REQ_OP_ZONE_APPEND)
+		return SATACCT_OP_WRITE;
+#endif
+	return SATACCT_OP_OTHER;
+}
+
+#define sa_request_op(request) sa_op((__force unsigned int)req_op(request))
+#define sa_bio_op(bio) sa_op((__force unsigned int)bio_op(bio))
+#else
+static inline enum satacct_op sa_op(u64 flags)
+{
+	if (flags & REQ_DISCARD)
+		return SATACCT_OP_DISCARD;
+	return flags & REQ_WRITE ? SATACCT_OP_WRITE : SATACCT_OP_READ;
+}
+
+/* The flag is cleared from every request but the flush itself. */
+#define sa_request_op(request)                                 \
+	((request)->cmd_flags & REQ_FLUSH ? SATACCT_OP_FLUSH : \
+					    sa_op((request)->cmd_flags))
+#define sa_bio_op(bio) sa_op((bio)->bi_rw)
+#endif
+
+#endif

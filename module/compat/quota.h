@@ -1,0 +1,94 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* What can be seen of CPU quotas from outside the scheduler. */
+#ifndef SATACCT_COMPAT_QUOTA_H
+#define SATACCT_COMPAT_QUOTA_H
+
+#include <linux/ptrace.h>
+#include <linux/sched.h>
+
+/*
+ * From Linux 6.18 a spent quota takes a group's tasks off the run queue one by
+ * one, as each returns to user mode. Before, it took the whole group at once.
+ */
+#ifdef HAVE_TASK_THROTTLED
+#define SA_THROTTLES_TASKS 1
+#else
+#define SA_THROTTLES_TASKS 0
+#endif
+
+/* Whether quotas apply to a runnable task: real-time ones are exempt. */
+static inline bool sa_task_under_quota(const struct task_struct *task)
+{
+#if defined(HAVE_TASK_THROTTLED)
+	return task->se.on_rq || task->throttled;
+#elif defined(CONFIG_CFS_BANDWIDTH)
+	return task->se.on_rq;
+#else
+	return false;
+#endif
+}
+
+/*
+ * For a runnable task under quota: 0 if it is not throttled, 1 if by its own
+ * group (or which is not known), 2 if by that group's parent, and so on.
+ */
+static inline unsigned int
+sa_task_throttle_level(const struct task_struct *task)
+{
+#if defined(HAVE_TASK_THROTTLED)
+	return task->throttled;
+#elif defined(CONFIG_CFS_BANDWIDTH)
+	const struct sched_entity *group = READ_ONCE(task->se.parent);
+	unsigned int level = 1;
+
+	for (; group; group = group->parent, level++)
+		if (!group->on_rq)
+			return level;
+	return 0;
+#else
+	return 0;
+#endif
+}
+
+/* A task group starts with its cgroup_subsys_state, so the two compare. */
+static inline const void *sa_task_group(const struct task_struct *task)
+{
+#ifdef CONFIG_CFS_BANDWIDTH
+	return task->sched_task_group;
+#else
+	return NULL;
+#endif
+}
+
+/* A function's first two arguments, in a kprobe on its first instruction. */
+#if defined(CONFIG_X86_64)
+#define SA_KPROBE_ARG0(regs) ((regs)->di)
+#define SA_KPROBE_ARG1(regs) ((regs)->si)
+#elif defined(CONFIG_X86_32)
+#define SA_KPROBE_ARG0(regs) ((regs)->ax)
+#define SA_KPROBE_ARG1(regs) ((regs)->dx)
+#elif defined(CONFIG_ARM64)
+#define SA_KPROBE_ARG0(regs) ((regs)->regs[0])
+#define SA_KPROBE_ARG1(regs) ((regs)->regs[1])
+#elif defined(CONFIG_ARM)
+#define SA_KPROBE_ARG0(regs) ((regs)->ARM_r0)
+#define SA_KPROBE_ARG1(regs) ((regs)->ARM_r1)
+#endif
+
+#if defined(CONFIG_CFS_BANDWIDTH) && defined(CONFIG_KPROBES) && \
+	defined(SA_KPROBE_ARG0)
+#define SA_HAS_THROTTLE_KPROBES
+
+/* An address just inside a CPU's run queue, whose type is private. */
+static inline unsigned long sa_inside_run_queue(unsigned int cpu)
+{
+	unsigned long address = (unsigned long)init_task.se.cfs_rq;
+
+#ifdef CONFIG_SMP
+	address += per_cpu_offset(cpu) - per_cpu_offset(task_cpu(&init_task));
+#endif
+	return address;
+}
+#endif
+
+#endif

@@ -1,0 +1,415 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * The system calls that can block, by number. Data only.
+ *
+ * Not every kernel and architecture has every call, hence the conditions. A
+ * 64-bit kernel's headers do not offer its 32-bit ABI's numbers, which never
+ * change, so those are spelled out. On an architecture whose 32-bit ABI is not
+ * listed, such programs' calls are unknown.
+ */
+#include <linux/unistd.h>
+
+#include "syscalls.h"
+
+#define NATIVE(name, call) [__NR_##name % SA_CALL_NUMBERS] = SA_CALL_##call
+
+const u8 sa_native_calls[SA_CALL_NUMBERS] = {
+	NATIVE(restart_syscall, RESTART),
+	NATIVE(read, DESCRIPTOR),
+	NATIVE(write, DESCRIPTOR),
+	NATIVE(readv, DESCRIPTOR),
+	NATIVE(writev, DESCRIPTOR),
+	NATIVE(pread64, DESCRIPTOR),
+	NATIVE(pwrite64, DESCRIPTOR),
+	NATIVE(preadv, DESCRIPTOR),
+	NATIVE(pwritev, DESCRIPTOR),
+	NATIVE(getdents64, DESCRIPTOR),
+#ifdef __NR_preadv2
+	NATIVE(preadv2, DESCRIPTOR),
+#endif
+#ifdef __NR_pwritev2
+	NATIVE(pwritev2, DESCRIPTOR),
+#endif
+#ifdef __NR_sendfile
+	NATIVE(sendfile, DESCRIPTOR),
+#endif
+#ifdef __NR_sendfile64
+	NATIVE(sendfile64, DESCRIPTOR),
+#endif
+	NATIVE(openat, PATH),
+	NATIVE(faccessat, PATH),
+	NATIVE(mkdirat, PATH),
+	NATIVE(unlinkat, PATH),
+	NATIVE(linkat, PATH),
+	NATIVE(symlinkat, PATH),
+	NATIVE(readlinkat, PATH),
+	NATIVE(chdir, PATH),
+#ifdef __NR_open
+	NATIVE(open, PATH),
+#endif
+#ifdef __NR_openat2
+	NATIVE(openat2, PATH),
+#endif
+#ifdef __NR_creat
+	NATIVE(creat, PATH),
+#endif
+#ifdef __NR_stat
+	NATIVE(stat, PATH),
+#endif
+#ifdef __NR_lstat
+	NATIVE(lstat, PATH),
+#endif
+#ifdef __NR_stat64
+	NATIVE(stat64, PATH),
+#endif
+#ifdef __NR_lstat64
+	NATIVE(lstat64, PATH),
+#endif
+#ifdef __NR_newfstatat
+	NATIVE(newfstatat, PATH),
+#endif
+#ifdef __NR_fstatat64
+	NATIVE(fstatat64, PATH),
+#endif
+#ifdef __NR_statx
+	NATIVE(statx, PATH),
+#endif
+#ifdef __NR_access
+	NATIVE(access, PATH),
+#endif
+#ifdef __NR_faccessat2
+	NATIVE(faccessat2, PATH),
+#endif
+#ifdef __NR_mkdir
+	NATIVE(mkdir, PATH),
+#endif
+#ifdef __NR_rmdir
+	NATIVE(rmdir, PATH),
+#endif
+#ifdef __NR_unlink
+	NATIVE(unlink, PATH),
+#endif
+#ifdef __NR_rename
+	NATIVE(rename, PATH),
+#endif
+#ifdef __NR_renameat
+	NATIVE(renameat, PATH),
+#endif
+#ifdef __NR_renameat2
+	NATIVE(renameat2, PATH),
+#endif
+#ifdef __NR_link
+	NATIVE(link, PATH),
+#endif
+#ifdef __NR_symlink
+	NATIVE(symlink, PATH),
+#endif
+#ifdef __NR_readlink
+	NATIVE(readlink, PATH),
+#endif
+#ifdef __NR_getdents
+	NATIVE(getdents, PATH),
+#endif
+#ifdef __NR_truncate
+	NATIVE(truncate, PATH),
+#endif
+#ifdef __NR_ftruncate
+	NATIVE(ftruncate, PATH),
+#endif
+#ifdef __NR_truncate64
+	NATIVE(truncate64, PATH),
+#endif
+#ifdef __NR_ftruncate64
+	NATIVE(ftruncate64, PATH),
+#endif
+	NATIVE(clone, FORK),
+#ifdef __NR_vfork
+	NATIVE(vfork, FORK),
+#endif
+#ifdef __NR_clone3
+	NATIVE(clone3, FORK),
+#endif
+	NATIVE(fsync, IO),
+	NATIVE(fdatasync, IO),
+	NATIVE(sync, IO),
+	NATIVE(syncfs, IO),
+	NATIVE(msync, IO),
+	NATIVE(fallocate, IO),
+	NATIVE(readahead, IO),
+	NATIVE(io_submit, IO),
+#ifdef __NR_sync_file_range
+	NATIVE(sync_file_range, IO),
+#endif
+#ifdef __NR_sync_file_range2
+	NATIVE(sync_file_range2, IO),
+#endif
+#ifdef __NR_copy_file_range
+	NATIVE(copy_file_range, IO),
+#endif
+#ifdef __NR_io_getevents
+	NATIVE(io_getevents, IO),
+#endif
+#ifdef __NR_io_pgetevents
+	NATIVE(io_pgetevents, IO),
+#endif
+#ifdef __NR_io_pgetevents_time64
+	NATIVE(io_pgetevents_time64, IO),
+#endif
+	NATIVE(flock, LOCK),
+#ifdef __NR_futex
+	NATIVE(futex, LOCK),
+#endif
+#ifdef __NR_futex_time64
+	NATIVE(futex_time64, LOCK),
+#endif
+#ifdef __NR_futex_waitv
+	NATIVE(futex_waitv, LOCK),
+#endif
+#ifdef __NR_futex_wait
+	NATIVE(futex_wait, LOCK),
+#endif
+#ifdef __NR_fcntl
+	NATIVE(fcntl, LOCK),
+#endif
+#ifdef __NR_fcntl64
+	NATIVE(fcntl64, LOCK),
+#endif
+#ifdef __NR_semop
+	NATIVE(semop, LOCK),
+#endif
+#ifdef __NR_semtimedop
+	NATIVE(semtimedop, LOCK),
+#endif
+#ifdef __NR_semtimedop_time64
+	NATIVE(semtimedop_time64, LOCK),
+#endif
+#ifdef __NR_socketcall
+	NATIVE(socketcall, NET),
+#endif
+#ifdef __NR_accept
+	NATIVE(accept, NET),
+#endif
+#ifdef __NR_accept4
+	NATIVE(accept4, NET),
+#endif
+#ifdef __NR_connect
+	NATIVE(connect, NET),
+#endif
+#ifdef __NR_send
+	NATIVE(send, NET),
+#endif
+#ifdef __NR_sendto
+	NATIVE(sendto, NET),
+#endif
+#ifdef __NR_sendmsg
+	NATIVE(sendmsg, NET),
+#endif
+#ifdef __NR_sendmmsg
+	NATIVE(sendmmsg, NET),
+#endif
+#ifdef __NR_recv
+	NATIVE(recv, NET),
+#endif
+#ifdef __NR_recvfrom
+	NATIVE(recvfrom, NET),
+#endif
+#ifdef __NR_recvmsg
+	NATIVE(recvmsg, NET),
+#endif
+#ifdef __NR_recvmmsg
+	NATIVE(recvmmsg, NET),
+#endif
+#ifdef __NR_recvmmsg_time64
+	NATIVE(recvmmsg_time64, NET),
+#endif
+	NATIVE(tee, PIPE),
+	NATIVE(vmsplice, PIPE),
+	NATIVE(epoll_pwait, POLL),
+#ifdef __NR_poll
+	NATIVE(poll, POLL),
+#endif
+#ifdef __NR_ppoll
+	NATIVE(ppoll, POLL),
+#endif
+#ifdef __NR_ppoll_time64
+	NATIVE(ppoll_time64, POLL),
+#endif
+#ifdef __NR_select
+	NATIVE(select, POLL),
+#endif
+#ifdef __NR__newselect
+	NATIVE(_newselect, POLL),
+#endif
+#ifdef __NR_pselect6
+	NATIVE(pselect6, POLL),
+#endif
+#ifdef __NR_pselect6_time64
+	NATIVE(pselect6_time64, POLL),
+#endif
+#ifdef __NR_epoll_wait
+	NATIVE(epoll_wait, POLL),
+#endif
+#ifdef __NR_epoll_pwait2
+	NATIVE(epoll_pwait2, POLL),
+#endif
+#ifdef __NR_io_uring_enter
+	NATIVE(io_uring_enter, POLL),
+#endif
+	NATIVE(rt_sigsuspend, SLEEP),
+#ifdef __NR_nanosleep
+	NATIVE(nanosleep, SLEEP),
+#endif
+#ifdef __NR_clock_nanosleep
+	NATIVE(clock_nanosleep, SLEEP),
+#endif
+#ifdef __NR_clock_nanosleep_time64
+	NATIVE(clock_nanosleep_time64, SLEEP),
+#endif
+#ifdef __NR_pause
+	NATIVE(pause, SLEEP),
+#endif
+#ifdef __NR_sigsuspend
+	NATIVE(sigsuspend, SLEEP),
+#endif
+#ifdef __NR_rt_sigtimedwait
+	NATIVE(rt_sigtimedwait, SLEEP),
+#endif
+#ifdef __NR_rt_sigtimedwait_time64
+	NATIVE(rt_sigtimedwait_time64, SLEEP),
+#endif
+	NATIVE(waitid, CHILD),
+#ifdef __NR_wait4
+	NATIVE(wait4, CHILD),
+#endif
+#ifdef __NR_waitpid
+	NATIVE(waitpid, CHILD),
+#endif
+};
+
+#if defined(CONFIG_IA32_EMULATION)
+#define COMPAT(name, x86, arm, call) [x86] = SA_CALL_##call,
+#define X86(name, number, call) [number] = SA_CALL_##call,
+#define ARM(name, number, call)
+#elif defined(CONFIG_ARM64)
+#define COMPAT(name, x86, arm, call) [arm] = SA_CALL_##call,
+#define X86(name, number, call)
+#define ARM(name, number, call) [number] = SA_CALL_##call,
+#endif
+
+/* clang-format off */
+const u8 sa_compat_calls[SA_CALL_NUMBERS] = {
+#ifdef COMPAT
+	COMPAT(restart_syscall, 0, 0, RESTART)
+	COMPAT(read, 3, 3, DESCRIPTOR)
+	COMPAT(write, 4, 4, DESCRIPTOR)
+	COMPAT(readv, 145, 145, DESCRIPTOR)
+	COMPAT(writev, 146, 146, DESCRIPTOR)
+	COMPAT(pread64, 180, 180, DESCRIPTOR)
+	COMPAT(pwrite64, 181, 181, DESCRIPTOR)
+	COMPAT(preadv, 333, 361, DESCRIPTOR)
+	COMPAT(pwritev, 334, 362, DESCRIPTOR)
+	COMPAT(preadv2, 378, 392, DESCRIPTOR)
+	COMPAT(pwritev2, 379, 393, DESCRIPTOR)
+	COMPAT(sendfile, 187, 187, DESCRIPTOR)
+	COMPAT(sendfile64, 239, 239, DESCRIPTOR)
+	COMPAT(getdents64, 220, 217, DESCRIPTOR)
+	COMPAT(open, 5, 5, PATH)
+	COMPAT(openat, 295, 322, PATH)
+	COMPAT(openat2, 437, 437, PATH)
+	COMPAT(creat, 8, 8, PATH)
+	COMPAT(stat, 106, 106, PATH)
+	COMPAT(lstat, 107, 107, PATH)
+	COMPAT(stat64, 195, 195, PATH)
+	COMPAT(lstat64, 196, 196, PATH)
+	COMPAT(fstatat64, 300, 327, PATH)
+	COMPAT(statx, 383, 397, PATH)
+	COMPAT(access, 33, 33, PATH)
+	COMPAT(faccessat, 307, 334, PATH)
+	COMPAT(faccessat2, 439, 439, PATH)
+	COMPAT(mkdir, 39, 39, PATH)
+	COMPAT(mkdirat, 296, 323, PATH)
+	COMPAT(rmdir, 40, 40, PATH)
+	COMPAT(unlink, 10, 10, PATH)
+	COMPAT(unlinkat, 301, 328, PATH)
+	COMPAT(rename, 38, 38, PATH)
+	COMPAT(renameat, 302, 329, PATH)
+	COMPAT(renameat2, 353, 382, PATH)
+	COMPAT(link, 9, 9, PATH)
+	COMPAT(linkat, 303, 330, PATH)
+	COMPAT(symlink, 83, 83, PATH)
+	COMPAT(symlinkat, 304, 331, PATH)
+	COMPAT(readlink, 85, 85, PATH)
+	COMPAT(readlinkat, 305, 332, PATH)
+	COMPAT(getdents, 141, 141, PATH)
+	COMPAT(truncate, 92, 92, PATH)
+	COMPAT(ftruncate, 93, 93, PATH)
+	COMPAT(truncate64, 193, 193, PATH)
+	COMPAT(ftruncate64, 194, 194, PATH)
+	COMPAT(chdir, 12, 12, PATH)
+	COMPAT(vfork, 190, 190, FORK)
+	COMPAT(clone, 120, 120, FORK)
+	COMPAT(clone3, 435, 435, FORK)
+	COMPAT(fsync, 118, 118, IO)
+	COMPAT(fdatasync, 148, 148, IO)
+	COMPAT(sync, 36, 36, IO)
+	COMPAT(syncfs, 344, 373, IO)
+	COMPAT(msync, 144, 144, IO)
+	X86(sync_file_range, 314, IO)
+	ARM(sync_file_range2, 341, IO)
+	COMPAT(fallocate, 324, 352, IO)
+	COMPAT(readahead, 225, 225, IO)
+	COMPAT(copy_file_range, 377, 391, IO)
+	COMPAT(io_submit, 248, 246, IO)
+	COMPAT(io_getevents, 247, 245, IO)
+	COMPAT(io_pgetevents, 385, 399, IO)
+	COMPAT(io_pgetevents_time64, 416, 416, IO)
+	COMPAT(futex, 240, 240, LOCK)
+	COMPAT(futex_time64, 422, 422, LOCK)
+	COMPAT(futex_waitv, 449, 449, LOCK)
+	COMPAT(futex_wait, 455, 455, LOCK)
+	COMPAT(flock, 143, 143, LOCK)
+	COMPAT(fcntl, 55, 55, LOCK)
+	COMPAT(fcntl64, 221, 221, LOCK)
+	ARM(semop, 298, LOCK)
+	ARM(semtimedop, 312, LOCK)
+	COMPAT(semtimedop_time64, 420, 420, LOCK)
+	X86(socketcall, 102, NET)
+	ARM(accept, 285, NET)
+	COMPAT(accept4, 364, 366, NET)
+	COMPAT(connect, 362, 283, NET)
+	ARM(send, 289, NET)
+	COMPAT(sendto, 369, 290, NET)
+	COMPAT(sendmsg, 370, 296, NET)
+	COMPAT(sendmmsg, 345, 374, NET)
+	ARM(recv, 291, NET)
+	COMPAT(recvfrom, 371, 292, NET)
+	COMPAT(recvmsg, 372, 297, NET)
+	COMPAT(recvmmsg, 337, 365, NET)
+	COMPAT(recvmmsg_time64, 417, 417, NET)
+	COMPAT(tee, 315, 342, PIPE)
+	COMPAT(vmsplice, 316, 343, PIPE)
+	COMPAT(poll, 168, 168, POLL)
+	COMPAT(ppoll, 309, 336, POLL)
+	COMPAT(ppoll_time64, 414, 414, POLL)
+	X86(select, 82, POLL)
+	COMPAT(_newselect, 142, 142, POLL)
+	COMPAT(pselect6, 308, 335, POLL)
+	COMPAT(pselect6_time64, 413, 413, POLL)
+	COMPAT(epoll_wait, 256, 252, POLL)
+	COMPAT(epoll_pwait, 319, 346, POLL)
+	COMPAT(epoll_pwait2, 441, 441, POLL)
+	COMPAT(io_uring_enter, 426, 426, POLL)
+	COMPAT(nanosleep, 162, 162, SLEEP)
+	COMPAT(clock_nanosleep, 267, 265, SLEEP)
+	COMPAT(clock_nanosleep_time64, 407, 407, SLEEP)
+	COMPAT(pause, 29, 29, SLEEP)
+	COMPAT(sigsuspend, 72, 72, SLEEP)
+	COMPAT(rt_sigsuspend, 179, 179, SLEEP)
+	COMPAT(rt_sigtimedwait, 177, 177, SLEEP)
+	COMPAT(rt_sigtimedwait_time64, 421, 421, SLEEP)
+	COMPAT(wait4, 114, 114, CHILD)
+	COMPAT(waitid, 284, 280, CHILD)
+	X86(waitpid, 7, CHILD)
+#endif
+};
+/* clang-format on */

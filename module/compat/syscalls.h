@@ -1,0 +1,90 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Which system call a blocked user thread is in, on each architecture. */
+#ifndef SATACCT_COMPAT_SYSCALLS_H
+#define SATACCT_COMPAT_SYSCALLS_H
+
+#include <linux/ptrace.h>
+#include <linux/sched.h>
+#include <asm/syscall.h>
+
+/* System calls, by what blocking in them means. */
+enum sa_call {
+	SA_CALL_UNKNOWN,
+	SA_CALL_NONE, /* the thread came in through an exception or interrupt */
+	SA_CALL_RESTART,
+	SA_CALL_DESCRIPTOR, /* whatever its first argument is open on */
+	SA_CALL_PATH, /* a file system, if the wait is uninterruptible */
+	SA_CALL_FORK, /* the child, if the wait is killable: vfork() */
+	SA_CALL_IO,
+	SA_CALL_LOCK,
+	SA_CALL_NET,
+	SA_CALL_PIPE,
+	SA_CALL_POLL,
+	SA_CALL_SLEEP,
+	SA_CALL_CHILD,
+};
+
+/* Numbers wrap at the tables' size, which drops an ABI's base or flag bit. */
+#define SA_CALL_NUMBERS 1024
+
+extern const u8 sa_native_calls[SA_CALL_NUMBERS];
+extern const u8 sa_compat_calls[SA_CALL_NUMBERS];
+
+/* A 32-bit program on a 64-bit kernel numbers its calls otherwise. */
+static inline bool sa_in_compat_call(struct task_struct *task)
+{
+#if defined(CONFIG_IA32_EMULATION) && defined(HAVE_THREAD_INFO_STATUS)
+	return task_thread_info(task)->status & TS_COMPAT;
+#elif defined(CONFIG_IA32_EMULATION)
+	return task->thread.status & TS_COMPAT;
+#elif defined(CONFIG_COMPAT) && defined(TIF_32BIT)
+	return test_tsk_thread_flag(task, TIF_32BIT);
+#elif defined(CONFIG_COMPAT) && defined(TIF_32BIT_ADDR)
+	return test_tsk_thread_flag(task, TIF_32BIT_ADDR);
+#else
+	return false;
+#endif
+}
+
+/* Negative outside a system call. */
+static inline int sa_call_number(struct task_struct *task)
+{
+	struct pt_regs *regs = task_pt_regs(task);
+
+#if defined(CONFIG_ARM) && defined(CONFIG_AEABI)
+	/*
+	 * The number that ARM saves is stale after an exception. But a system
+	 * call copies r0 to ORIG_r0, where an exception puts -1.
+	 */
+	if (regs->ARM_ORIG_r0 == ~0UL && regs->ARM_r0 != ~0UL)
+		return -1;
+	return regs->ARM_r7;
+#else
+	return syscall_get_nr(task, regs);
+#endif
+}
+
+static __always_inline enum sa_call sa_task_call(struct task_struct *task)
+{
+	const int number = sa_call_number(task);
+
+	if (number < 0)
+		return SA_CALL_NONE;
+	if (sa_in_compat_call(task))
+		return sa_compat_calls[number % SA_CALL_NUMBERS];
+	return sa_native_calls[number % SA_CALL_NUMBERS];
+}
+
+static __always_inline unsigned int sa_call_descriptor(struct task_struct *task)
+{
+	unsigned long arguments[6];
+
+#ifdef HAVE_SYSCALL_ARGUMENT_RANGE
+	syscall_get_arguments(task, task_pt_regs(task), 0, 1, arguments);
+#else
+	syscall_get_arguments(task, task_pt_regs(task), arguments);
+#endif
+	return arguments[0];
+}
+
+#endif

@@ -1,0 +1,69 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * Each CPU's own accounts: how long it was busy, and how long threads waited
+ * for it. The counters' writers hold its run-queue lock, and keep a copy at the
+ * cut as ledgers do. The histograms are written by the CPU itself.
+ */
+#ifndef SATACCT_CPU_H
+#define SATACCT_CPU_H
+
+#include <linux/percpu.h>
+
+#include "clock.h"
+#include "histogram.h"
+#include "sequence.h"
+
+struct sa_thread;
+
+struct sa_cpu_counters {
+	u64 busy_ns, runq_ns;
+};
+
+struct sa_cpu {
+	struct sa_sequence sequence;
+	bool busy;
+	bool busy_at_load; /* so this period's length is unknown */
+	struct sa_thread *running; /* NULL if idle, or the task has no record */
+	u64 changed_at, busy_since;
+	struct sa_cpu_counters closed;
+	struct sa_histogram *runq, *on_cpu, *busy_periods;
+	struct sa_histogram_cpu blocked[SATACCT_STATES];
+
+	u64 unrecorded_since; /* when a task without a record came on */
+	u64 cut_at;
+	struct sa_cpu_counters at_cut;
+	u64 open_runq_ns; /* the books: summed by a snapshot */
+};
+
+DECLARE_PER_CPU(struct sa_cpu, sa_cpus);
+extern struct sa_histogram *sa_blocked[SATACCT_STATES];
+
+void sa_cpu_keep_cut(struct sa_cpu *cpu, u64 cut, u64 now);
+
+/* Comes before any change to the counters, inside the write section. */
+static __always_inline void sa_cpu_advance(struct sa_cpu *cpu, u64 cut, u64 now)
+{
+	if (unlikely(cpu->changed_at < cut))
+		sa_cpu_keep_cut(cpu, cut, now);
+	cpu->changed_at = now;
+}
+
+static __always_inline void sa_cpu_set_busy(struct sa_cpu *cpu, u64 now)
+{
+	if (cpu->busy)
+		return;
+	cpu->busy = true;
+	cpu->busy_since = now;
+}
+
+void sa_cpu_set_idle(struct sa_cpu *cpu, u64 now);
+
+/* These need sa_books_lock. */
+void sa_cpus_begin_snapshot(void);
+void sa_cpu_add_open_wait(unsigned int cpu, u64 ns);
+void sa_cpus_put(struct sa_stream *stream, u64 cut);
+
+int sa_cpus_init(void);
+void sa_cpus_exit(void);
+
+#endif

@@ -1,0 +1,34 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Faults for the tests to inject. Only `SATACCT_FAULTS=1` builds have any. */
+#ifndef SATACCT_FAULT_H
+#define SATACCT_FAULT_H
+
+#include <linux/smp.h>
+#include <linux/string.h>
+
+#ifdef SATACCT_FAULTS
+extern unsigned int sa_fault_clock_skew_ns;
+extern char *sa_fault_missing_hook;
+
+static inline u64 sa_fault_clock_skew(void)
+{
+	return raw_smp_processor_id() % 2 ? sa_fault_clock_skew_ns : 0;
+}
+
+static inline bool sa_fault_hides_hook(const char *name)
+{
+	return sa_fault_missing_hook && !strcmp(name, sa_fault_missing_hook);
+}
+#else
+static inline u64 sa_fault_clock_skew(void)
+{
+	return 0;
+}
+
+static inline bool sa_fault_hides_hook(const char *name)
+{
+	return false;
+}
+#endif
+
+#endif

@@ -1,0 +1,84 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * Histograms that probes write without locks.
+ *
+ * An owner (a cgroup, a disk) starts with one histogram that all CPUs share
+ * through atomic adds. A CPU that uses it often gets one of its own, while
+ * memory is plentiful. Readers add them all up. So a quiet owner costs one
+ * histogram on any machine, and a busy one shares no cache line.
+ */
+#ifndef SATACCT_HISTOGRAM_H
+#define SATACCT_HISTOGRAM_H
+
+#include <linux/atomic.h>
+
+#include <satacct/buckets.h>
+#include <satacct/netlink.h>
+
+struct sa_stream;
+
+struct sa_histogram {
+	atomic64_t buckets[SATACCT_BUCKETS];
+	atomic64_t sum_ns;
+};
+
+/* One CPU's part. Its writer has interrupts off, and is the only one. */
+struct sa_histogram_cpu {
+	struct sa_histogram *own;
+	u32 shared_samples;
+};
+
+/* Names a histogram in the stream: `key` is the attribute that holds `id`. */
+struct sa_histogram_name {
+	enum satacct_histogram kind;
+	enum satacct_attr key;
+	u64 id;
+	enum satacct_op op; /* for the kinds that belong to a disk */
+};
+
+/* For a counter with one writer. Readers never see half of a value. */
+static __always_inline void sa_count(atomic64_t *counter, u64 amount)
+{
+#ifdef CONFIG_64BIT
+	counter->counter += amount;
+#else
+	atomic64_add(amount, counter);
+#endif
+}
+
+static __always_inline void sa_histogram_add_own(struct sa_histogram *histogram,
+						 u64 ns)
+{
+	sa_count(&histogram->buckets[satacct_bucket(ns)], 1);
+	sa_count(&histogram->sum_ns, ns);
+}
+
+void sa_histogram_add_shared(struct sa_histogram **shared,
+			     struct sa_histogram_cpu *cpu, u64 ns);
+
+static __always_inline void sa_histogram_add(struct sa_histogram **shared,
+					     struct sa_histogram_cpu *cpu,
+					     u64 ns)
+{
+	if (likely(cpu->own))
+		sa_histogram_add_own(cpu->own, ns);
+	else
+		sa_histogram_add_shared(shared, cpu, ns);
+}
+
+/* These may sleep. */
+int sa_histograms_init(void);
+void sa_histograms_exit(void);
+struct sa_histogram *sa_histogram_alloc(void);
+/* Makes the shared histogram ahead of need, to spare the reserve a rush. */
+void sa_histogram_prepare(struct sa_histogram **shared);
+/* `cpus` is NULL for a histogram that has no per-CPU parts. */
+void sa_histogram_free(struct sa_histogram *shared,
+		       struct sa_histogram_cpu __percpu *cpus);
+/* Needs sa_books_lock. */
+void sa_histogram_put(struct sa_stream *stream,
+		      const struct sa_histogram_name *name,
+		      struct sa_histogram *const *shared,
+		      struct sa_histogram_cpu __percpu *cpus);
+
+#endif

@@ -1,0 +1,114 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * The order of start-up, and its unwinding. Each stop and exit function copes
+ * with its counterpart having failed or never run.
+ */
+#include <linux/module.h>
+#include <linux/tracepoint.h>
+
+#include "block.h"
+#include "cgroup.h"
+#include "clues.h"
+#include "cpu.h"
+#include "debugfs.h"
+#include "disk.h"
+#include "memory.h"
+#include "netlink.h"
+#include "process.h"
+#include "scan.h"
+#include "sched.h"
+#include "snapshot.h"
+#include "thread.h"
+#include "worker.h"
+
+#ifdef SATACCT_FAULTS
+unsigned int sa_fault_clock_skew_ns;
+module_param_named(fault_clock_skew_ns, sa_fault_clock_skew_ns, uint, 0444);
+MODULE_PARM_DESC(fault_clock_skew_ns, "Run odd CPUs' clocks this far behind");
+char *sa_fault_missing_hook;
+module_param_named(fault_missing_hook, sa_fault_missing_hook, charp, 0444);
+MODULE_PARM_DESC(fault_missing_hook, "Fail to find this tracepoint");
+#endif
+
+static void stop(void)
+{
+	sa_debugfs_stop();
+	sa_netlink_stop();
+
+	sa_block_stop();
+	sa_clues_stop();
+	sa_throttle_stop();
+	sa_sched_stop();
+	tracepoint_synchronize_unregister();
+	sa_worker_stop();
+
+	/* Disks first: their watcher can still refill every pool. */
+	sa_disks_exit();
+	sa_processes_exit();
+	sa_threads_exit();
+	sa_cgroups_exit();
+	sa_cpus_exit();
+	sa_histograms_exit();
+}
+
+static int allocate(void)
+{
+	int error = sa_histograms_init();
+
+	error = error ?: sa_cpus_init();
+	error = error ?: sa_cgroups_init();
+	error = error ?: sa_threads_init();
+	error = error ?: sa_processes_init();
+	error = error ?: sa_disks_init();
+	if (error) {
+		pr_err("out of memory, or memory_limit_kb=%zu is too low\n",
+		       sa_memory_limit() / 1024);
+		return error;
+	}
+	sa_pools_refill();
+	return 0;
+}
+
+static int start(void)
+{
+	int error;
+
+	sa_memory_init();
+	error = allocate() ?: sa_worker_start();
+	if (error)
+		return error;
+
+	sa_snapshots_init();
+	sa_throttle_start();
+	error = sa_sched_start();
+	if (error)
+		return error;
+	sa_scan_threads();
+	sa_clues_start();
+	sa_block_start();
+
+	/* Readers come last, when no feature's state can change any more. */
+	sa_debugfs_start();
+	return sa_netlink_start();
+}
+
+static int __init satacct_init(void)
+{
+	const int error = start();
+
+	if (error)
+		stop();
+	return error;
+}
+
+static void __exit satacct_exit(void)
+{
+	stop();
+}
+
+module_init(satacct_init);
+module_exit(satacct_exit);
+
+MODULE_DESCRIPTION("Accounts for where every thread's time goes");
+MODULE_LICENSE("GPL v2");
+MODULE_VERSION(SATACCT_VERSION);

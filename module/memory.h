@@ -1,0 +1,54 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Memory under a cap, and the reserves that probes take records from. */
+#ifndef SATACCT_MEMORY_H
+#define SATACCT_MEMORY_H
+
+#include <linux/list.h>
+#include <linux/spinlock.h>
+
+struct sa_pool {
+	/* The owner fills in these before sa_pool_create(). */
+	const char *name;
+	size_t size;
+	unsigned int reserve;
+	/* If not zero, each object gets this much per-CPU memory too... */
+	size_t percpu_size;
+	/* ...and a pointer to it at this offset. */
+	size_t percpu_offset;
+
+	struct list_head node;
+	struct kmem_cache *cache;
+	raw_spinlock_t lock; /* guards spare and spares; nests inside all */
+	unsigned int spares;
+	void **spare;
+};
+
+void sa_memory_init(void);
+size_t sa_memory_limit(void);
+size_t sa_memory_used(void);
+/* Three quarters of the cap are in use: time to do without luxuries. */
+bool sa_memory_tight(void);
+
+/* These may sleep. Memory comes zeroed, or NULL past the cap. */
+void *sa_alloc(size_t size);
+void sa_free(void *memory, size_t size);
+void __percpu *sa_alloc_percpu(size_t size);
+void sa_free_percpu(void __percpu *memory, size_t size);
+
+int sa_pool_create(struct sa_pool *pool);
+void sa_pool_destroy(struct sa_pool *pool);
+/* A new object that leaves the reserve alone. May sleep. */
+void *sa_pool_alloc(struct sa_pool *pool);
+void sa_pool_free(struct sa_pool *pool, void *object);
+void sa_pool_free_percpu(struct sa_pool *pool, void *object);
+void sa_pools_refill(void);
+
+/* Any context. A zeroed object from the reserve, or NULL. */
+void *sa_pool_take(struct sa_pool *pool);
+
+static inline bool sa_pool_low(const struct sa_pool *pool)
+{
+	return READ_ONCE(pool->spares) < pool->reserve - pool->reserve / 4;
+}
+
+#endif

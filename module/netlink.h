@@ -1,0 +1,23 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* The generic netlink family. The protocol is in <satacct/netlink.h>. */
+#ifndef SATACCT_MODULE_NETLINK_H
+#define SATACCT_MODULE_NETLINK_H
+
+#include "health.h"
+
+#ifdef CONFIG_NET
+int sa_netlink_start(void);
+void sa_netlink_stop(void);
+#else
+static inline int sa_netlink_start(void)
+{
+	sa_feature_off(SA_FEATURE_NETLINK, "the kernel lacks CONFIG_NET");
+	return 0;
+}
+
+static inline void sa_netlink_stop(void)
+{
+}
+#endif
+
+#endif

@@ -1,0 +1,37 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* The books of threads and processes. All of this needs sa_books_lock. */
+#ifndef SATACCT_PROCESS_H
+#define SATACCT_PROCESS_H
+
+#include <linux/list.h>
+
+struct sa_stream;
+struct sa_thread;
+
+struct sa_thread_counts {
+	u32 alive;
+	u64 exited, dropped;
+};
+
+/* Enters new threads alone, or all news: births, moves and deaths. */
+void sa_processes_adopt(void);
+void sa_processes_update(void);
+
+/* A grace period goes between retire and free. */
+void sa_processes_retire(struct list_head *retired);
+void sa_processes_free(struct list_head *retired);
+
+void sa_processes_each_live_thread(void (*visit)(struct sa_thread *thread));
+struct sa_thread_counts sa_processes_counts(void);
+
+/*
+ * Reads every ledger as of the cut, and sums it into its cgroup and its CPU.
+ * With a stream, it also writes the threads and processes that had not exited
+ * before `exited_since`.
+ */
+void sa_processes_put(struct sa_stream *stream, u64 cut, u64 exited_since);
+
+int sa_processes_init(void);
+void sa_processes_exit(void);
+
+#endif

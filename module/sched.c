@@ -1,0 +1,441 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * The scheduler's events, and what each does to a thread's ledger:
+ *
+ *	first wake-up	(born)   -> runq
+ *	switch in	runq     -> run
+ *	switch out	run      -> runq, a cause of blocking, or (exited)
+ *	wake-up		blocked  -> runq
+ *	migration	runq     -> runq, on another CPU's account and clock
+ *
+ * All run with interrupts off and, whenever they write, under the run-queue
+ * lock of the thread's CPU. The idle tasks have no record.
+ */
+#include "compat/hotplug.h"
+#include "compat/quota.h"
+#include "compat/task.h"
+#include "cpu.h"
+#include "hook.h"
+#include "sched.h"
+#include "thread.h"
+
+/* One event's time, and the cut that was in force then. */
+struct moment {
+	u64 now, cut;
+};
+
+static __always_inline struct moment this_moment(void)
+{
+	const u64 now = sa_now();
+
+	return (struct moment){ .now = now, .cut = sa_cut_at() };
+}
+
+static __always_inline bool is_idle(const struct task_struct *task)
+{
+	return !task->pid;
+}
+
+/* For a moment in a move, a task's cgroup is not yet the group that it runs in. */
+static bool runs_in(const struct task_struct *task,
+		    const struct sa_cgroup *quota)
+{
+	return sa_task_group(task) == READ_ONCE(quota->css);
+}
+
+static noinline void sight(struct sa_thread *thread,
+			   const struct task_struct *task, unsigned int level,
+			   u64 now)
+{
+	if (!runs_in(task, thread->quota))
+		return;
+	thread->ledger.sighted = true;
+	sa_throttle_sighted(thread->quota, thread->ledger.cpu, level, now);
+}
+
+static __always_inline void begin_wait(struct sa_thread *thread,
+				       const struct task_struct *task,
+				       unsigned int cpu, u64 now)
+{
+	const struct sa_throttle_clock *clock = &sa_never_throttled;
+	struct sa_ledger *ledger = &thread->ledger;
+
+	ledger->state = SATACCT_RUNQ;
+	ledger->sighted = false;
+	ledger->cpu = cpu;
+	if (likely(sa_task_under_quota(task))) {
+		const unsigned int level = sa_task_throttle_level(task);
+
+		if (unlikely(level))
+			sight(thread, task, level, now);
+		clock = &per_cpu_ptr(thread->quota->cpus, cpu)->clock;
+	}
+	WRITE_ONCE(ledger->clock, clock);
+	ledger->clock_mark = sa_throttle_clock_now(clock, now);
+}
+
+/* The thread gets the CPU although its throttle clock is running. */
+static noinline void release(const struct sa_thread *thread,
+			     const struct task_struct *task, u64 now)
+{
+	const struct sa_ledger *ledger = &thread->ledger;
+	bool proven = sa_task_under_quota(task) && runs_in(task, thread->quota);
+
+	/* There, only a task that this very episode held proves its end. */
+	if (SA_THROTTLES_TASKS &&
+	    !(ledger->sighted && ledger->clock->started <= ledger->since))
+		return;
+	sa_throttle_released(thread->quota, smp_processor_id(), proven, now);
+}
+
+/*
+ * The thread changed groups while it waited, at a time that we do not know.
+ * Whatever either group's clock moved by counts as throttled.
+ */
+static noinline void follow_while_waiting(struct sa_thread *thread,
+					  const struct task_struct *task)
+{
+	const unsigned int cpu = smp_processor_id();
+	struct sa_cgroup *old_quota = thread->quota;
+	struct sa_ledger *ledger = &thread->ledger;
+	const struct sa_throttle_clock *clock;
+	u64 now, share;
+
+	sa_thread_follow(thread, task);
+	if (thread->quota == old_quota || ledger->state != SATACCT_RUNQ ||
+	    ledger->clock == &sa_never_throttled)
+		return;
+
+	clock = &per_cpu_ptr(thread->quota->cpus, cpu)->clock;
+	sa_write_begin(&ledger->sequence);
+	now = sa_now();
+	share = sa_throttle_clock_now(ledger->clock, now) - ledger->clock_mark;
+	sa_throttle_released(old_quota, cpu, false, now);
+	WRITE_ONCE(ledger->clock, clock);
+	ledger->clock_mark = sa_throttle_clock_at(clock, ledger->since) - share;
+	ledger->sighted = false;
+	sa_write_end(&ledger->sequence);
+}
+
+static noinline struct sa_thread *find_outgoing(struct sa_cpu *cpu,
+						struct task_struct *task)
+{
+	if (cpu->unrecorded_since)
+		sa_lose(SA_LOST_THREAD_RUN_NS,
+			sa_elapsed(cpu->unrecorded_since, sa_now()));
+	cpu->unrecorded_since = 0;
+	return sa_task_state(task) == TASK_DEAD ? sa_thread_find_dying(task) :
+						  sa_thread_find(task);
+}
+
+/* The task was born when the reserve was empty, or the load has yet to reach it. */
+static noinline struct sa_thread *enter_incoming(struct sa_cpu *cpu,
+						 struct task_struct *task)
+{
+	struct sa_thread *thread = NULL;
+
+	if (!(task->flags & PF_EXITING))
+		thread = sa_thread_enter(task,
+					 rcu_dereference_raw(task->real_parent),
+					 SATACCT_RUN, NULL);
+	if (!thread)
+		cpu->unrecorded_since = sa_now();
+	return thread;
+}
+
+static __always_inline u8 state_after_switch(struct sa_thread *thread,
+					     struct task_struct *task)
+{
+	if (unlikely(sa_thread_moved(thread, task)))
+		sa_thread_follow(thread, task);
+	if (!sa_task_blocked(task))
+		return SATACCT_RUNQ;
+	if (unlikely(sa_task_state(task) == TASK_DEAD))
+		return SA_EXITED;
+	if (unlikely(sa_task_submitting_bio(task)) &&
+	    !thread->clues.submit_stalled_at)
+		thread->clues.submit_stalled_at = sa_now();
+	return sa_cause(task, &thread->clues);
+}
+
+static __always_inline void switch_out(struct sa_cpu *cpu,
+				       struct sa_thread *thread,
+				       const struct task_struct *task, u8 state,
+				       struct moment at)
+{
+	struct sa_ledger *ledger = &thread->ledger;
+
+	if (likely(ledger->state == SATACCT_RUN)) {
+		const s64 ran =
+			sa_ledger_close(ledger, SATACCT_RUN, at.cut, at.now);
+
+		if (likely(ran >= 0))
+			sa_histogram_add_own(cpu->on_cpu, ran);
+	} else {
+		sa_ledger_close_unseen(ledger, at.cut, at.now);
+	}
+	if (state == SATACCT_RUNQ)
+		begin_wait(thread, task, smp_processor_id(), at.now);
+	else
+		ledger->state = state;
+	sa_write_end(&ledger->sequence);
+}
+
+static __always_inline void end_wait(struct sa_cpu *cpu,
+				     struct sa_thread *thread,
+				     const struct task_struct *task,
+				     struct moment at)
+{
+	struct sa_ledger *ledger = &thread->ledger;
+	struct sa_cgroup *group;
+	s64 waited;
+
+	if (unlikely(ledger->clock->running))
+		release(thread, task, at.now);
+	waited = sa_ledger_close_wait(ledger, at.cut, at.now);
+	if (unlikely(waited < 0))
+		return;
+	cpu->closed.runq_ns += waited;
+	waited += ledger->carried_runq_ns;
+	sa_histogram_add_own(cpu->runq, waited);
+	group = READ_ONCE(thread->group);
+	sa_histogram_add(&group->runq, &this_cpu_ptr(group->cpus)->runq,
+			 waited);
+}
+
+static __always_inline void switch_in(struct sa_cpu *cpu,
+				      struct sa_thread *thread,
+				      const struct task_struct *task,
+				      struct moment at)
+{
+	struct sa_ledger *ledger = &thread->ledger;
+
+	if (likely(ledger->state == SATACCT_RUNQ))
+		end_wait(cpu, thread, task, at);
+	else
+		cpu->closed.runq_ns +=
+			sa_ledger_close_unseen(ledger, at.cut, at.now);
+	ledger->carried_runq_ns = 0;
+	ledger->state = SATACCT_RUN;
+	sa_write_end(&ledger->sequence);
+}
+
+static void on_switch(void *unused, SA_SWITCH_ARGS)
+{
+	struct sa_cpu *cpu = this_cpu_ptr(&sa_cpus);
+	struct sa_thread *out = cpu->running, *in = NULL;
+	u8 out_state = SATACCT_RUNQ;
+	struct moment at;
+
+	/* First all that may take sa_table_lock, then the write sections. */
+	sa_probe_rcu_lock();
+	if (!out && unlikely(!is_idle(prev)))
+		out = find_outgoing(cpu, prev);
+	if (out)
+		out_state = state_after_switch(out, prev);
+	if (!is_idle(next)) {
+		in = sa_thread_find(next) ?: enter_incoming(cpu, next);
+		if (likely(in)) {
+			if (unlikely(sa_thread_moved(in, next)))
+				follow_while_waiting(in, next);
+			sa_write_begin(&in->ledger.sequence);
+		}
+	}
+	sa_probe_rcu_unlock();
+	if (out)
+		sa_write_begin(&out->ledger.sequence);
+	sa_write_begin(&cpu->sequence);
+
+	at = this_moment();
+	sa_cpu_advance(cpu, at.cut, at.now);
+	if (out)
+		switch_out(cpu, out, prev, out_state, at);
+	if (in)
+		switch_in(cpu, in, next, at);
+	if (in || !is_idle(next))
+		sa_cpu_set_busy(cpu, at.now);
+	else
+		sa_cpu_set_idle(cpu, at.now);
+	cpu->running = in;
+	sa_write_end(&cpu->sequence);
+
+	if (unlikely(out_state == SA_EXITED))
+		sa_thread_died(out, prev);
+}
+
+static __always_inline void follow(struct sa_thread *thread,
+				   const struct task_struct *task)
+{
+	if (unlikely(sa_thread_moved(thread, task))) {
+		sa_probe_rcu_lock();
+		sa_thread_follow(thread, task);
+		sa_probe_rcu_unlock();
+	}
+}
+
+/* Begins a wait after an interval that has no sample to give. */
+static noinline void wake_unseen(struct sa_thread *thread,
+				 const struct task_struct *task)
+{
+	struct moment at;
+
+	follow(thread, task);
+	sa_write_begin(&thread->ledger.sequence);
+	at = this_moment();
+	sa_ledger_close_unseen(&thread->ledger, at.cut, at.now);
+	begin_wait(thread, task, task_cpu(task), at.now);
+	sa_write_end(&thread->ledger.sequence);
+}
+
+/* This also fires for a task that never blocked, and then without the lock. */
+static void on_wakeup(void *unused, SA_WAKEUP_ARGS)
+{
+	struct sa_thread *thread = sa_thread_find(task);
+	struct moment at;
+	s64 blocked;
+	u8 state;
+
+	if (unlikely(!thread))
+		return;
+	state = READ_ONCE(thread->ledger.state);
+	if (unlikely(!sa_state_blocks(state))) {
+		if (state == SA_UNSEEN && !sa_task_on_cpu(task) &&
+		    sa_state_blocks(READ_ONCE(thread->ledger.first_state)))
+			wake_unseen(thread, task);
+		return;
+	}
+
+	follow(thread, task);
+	sa_write_begin(&thread->ledger.sequence);
+	at = this_moment();
+	blocked = sa_ledger_close(&thread->ledger, state, at.cut, at.now);
+	begin_wait(thread, task, task_cpu(task), at.now);
+	sa_write_end(&thread->ledger.sequence);
+	if (likely(blocked >= 0))
+		sa_histogram_add(&sa_blocked[state],
+				 this_cpu_ptr(&sa_cpus.blocked[state]),
+				 blocked);
+}
+
+static void on_first_wakeup(void *unused, SA_WAKEUP_ARGS)
+{
+	struct sa_thread *thread;
+
+	sa_probe_rcu_lock();
+	thread = sa_thread_enter(task, current, SATACCT_RUNQ, NULL);
+	sa_probe_rcu_unlock();
+	if (!thread)
+		sa_lose(SA_LOST_THREAD_RECORDS, 1);
+	else if (thread->ledger.state == SA_UNSEEN)
+		wake_unseen(thread, task);
+}
+
+/* A blocked task is moved without the run-queue lock, and has nothing to settle. */
+static void on_migration(void *unused, struct task_struct *task, int to)
+{
+	struct sa_thread *thread = sa_thread_find(task);
+	const unsigned int from = task_cpu(task);
+	struct sa_cpu *cpu = per_cpu_ptr(&sa_cpus, from);
+	struct sa_ledger *ledger;
+	struct moment at;
+	s64 waited;
+
+	if (!thread || READ_ONCE(thread->ledger.state) != SATACCT_RUNQ ||
+	    from == to)
+		return;
+	ledger = &thread->ledger;
+	sa_write_begin(&ledger->sequence);
+	sa_write_begin(&cpu->sequence);
+	at = this_moment();
+	sa_cpu_advance(cpu, at.cut, at.now);
+	if (ledger->clock->running && (!SA_THROTTLES_TASKS || ledger->sighted))
+		sa_throttle_released(thread->quota, from, false, at.now);
+	waited = max_t(s64, 0, sa_ledger_close_wait(ledger, at.cut, at.now));
+	cpu->closed.runq_ns += waited;
+	sa_write_end(&cpu->sequence);
+
+	ledger->carried_runq_ns += waited;
+	ledger->cpu = to;
+	ledger->sighted = false;
+	if (ledger->clock != &sa_never_throttled) {
+		WRITE_ONCE(ledger->clock,
+			   &per_cpu_ptr(thread->quota->cpus, to)->clock);
+		ledger->clock_mark =
+			sa_throttle_clock_at(ledger->clock, at.now);
+	}
+	sa_write_end(&ledger->sequence);
+}
+
+/*
+ * Tracepoints are silent on a CPU that is marked offline, so its last switch,
+ * from the stopper thread to idle, goes unseen. Nothing else can write either
+ * of their accounts until the CPU comes back.
+ */
+static int on_cpu_dead(unsigned int number)
+{
+	struct sa_cpu *cpu = per_cpu_ptr(&sa_cpus, number);
+	struct sa_thread *stopper = cpu->running;
+	unsigned long flags;
+	struct moment at;
+
+	local_irq_save(flags);
+	sa_write_begin(&cpu->sequence);
+	if (stopper)
+		sa_write_begin(&stopper->ledger.sequence);
+	at = this_moment();
+	sa_cpu_advance(cpu, at.cut, at.now);
+	if (stopper)
+		switch_out(cpu, stopper, NULL, SATACCT_IDLE, at);
+	sa_cpu_set_idle(cpu, at.now);
+	cpu->running = NULL;
+	cpu->unrecorded_since = 0;
+	sa_write_end(&cpu->sequence);
+	local_irq_restore(flags);
+	return 0;
+}
+
+static struct sa_hotplug hotplug = { .cpu_dead = on_cpu_dead };
+
+/*
+ * The last two make records, so in this order whatever has a record
+ * has all of its later events seen, its death included.
+ */
+static struct sa_hook hooks[] = {
+	SA_HOOK(sched_wakeup, on_wakeup),
+	SA_HOOK(sched_migrate_task, on_migration),
+	SA_HOOK(sched_switch, on_switch),
+	SA_HOOK(sched_wakeup_new, on_first_wakeup),
+	{},
+};
+
+int sa_sched_start(void)
+{
+	const int error = sa_hotplug_register(&hotplug);
+
+	return error ?: sa_hooks_attach(hooks);
+}
+
+static void meet_cpu(void *unused)
+{
+	struct sa_cpu *cpu = this_cpu_ptr(&sa_cpus);
+
+	if (is_idle(current))
+		return;
+	cpu->running = sa_thread_find(current);
+	if (!cpu->busy) {
+		cpu->busy_at_load = true;
+		sa_cpu_set_busy(cpu, sa_now());
+	}
+}
+
+void sa_sched_meet_cpus(void)
+{
+	on_each_cpu(meet_cpu, NULL, 1);
+}
+
+void sa_sched_stop(void)
+{
+	/* First, as it writes to whichever record the last switch left it. */
+	sa_hotplug_unregister(&hotplug);
+	sa_hooks_detach(hooks);
+}
