@@ -167,7 +167,7 @@ static void add_child(struct snapshot *snapshot, uint64_t id,
 	processes->at[processes->count - 1].owner_id = parent_id;
 }
 
-/* 1 is the tool, 2 its command, 3 a stranger, and 5 the orphan of 4. */
+/* 1 is the tool, 2 its command, 3 an inherited child, 5 the orphan of 4. */
 START_TEST(a_lineage_outlasts_its_parents)
 {
 	struct snapshot last = module_at(12 * NS_PER_S);
@@ -178,18 +178,18 @@ START_TEST(a_lineage_outlasts_its_parents)
 	add_child(&before, 1, ABSENT, SATACCT_RUN, MS);
 	add_child(&after, 1, ABSENT, SATACCT_RUN, 2 * MS);
 	add_child(&after, 2, 1, SATACCT_IO, 900 * MS);
-	add_child(&after, 3, ABSENT, SATACCT_RUN, NS_PER_S);
+	add_child(&after, 3, 1, SATACCT_RUN, NS_PER_S);
 	add_child(&after, 4, 2, SATACCT_RUN, 400 * MS);
 	add_child(&last, 2, 1, SATACCT_IO, 1520 * MS);
 	add_child(&last, 5, 4, SATACCT_LOCK, 310 * MS);
 
 	ck_assert(lineage_start(&lineage, &before, 101));
+	lineage.command_pid = 102;
 	lineage_follow(&lineage, &before, &after);
 	lineage_follow(&lineage, &after, &last);
 	analyse_time(&report, &lineage.window, 2310 * MS, 0);
-	ck_assert_str_eq(
-		report.headline,
-		"2.31 s: 0.40 run, 1.52 io, 0.31 lock (over 3 threads)");
+	ck_assert_str_eq(report.headline,
+			 "2.31 s: 0.40 run, 1.52 io, 0.31 lock (3 threads)");
 }
 END_TEST
 

@@ -214,7 +214,7 @@ static const char *headline(struct report *report, uint64_t elapsed_ns)
 						     1e9,
 					     state_names[state]));
 	if (report->rows.count > 1)
-		list = arena_printf(arena, "%s (over %zu threads)", list,
+		list = arena_printf(arena, "%s (%zu threads)", list,
 				    report->rows.count);
 	return arena_printf(arena, "%.*f s: %s", decimals,
 			    (double)elapsed_ns / 1e9, list);

@@ -91,8 +91,8 @@ static const char *join_parameters(struct arena *arena, char *const *words,
 			*dash = '_';
 		if (*file->release && !strstr(file->parameters, name))
 			die(EXIT_USAGE,
-			    "the module has no parameter%s(it has:%s); see 'modinfo satacct'",
-			    name,
+			    "'%s' names no parameter of the module; it has:%s",
+			    *words,
 			    *file->parameters ? file->parameters : " none");
 		joined = arena_join(arena, joined, " ", *words);
 	}

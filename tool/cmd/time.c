@@ -46,6 +46,27 @@ static void follow(struct timing *timing)
 	timing->last = next;
 }
 
+/* Only read while SIGCHLD is blocked. */
+static volatile uint64_t child_ended_ns;
+
+static void on_child_end(int number)
+{
+	(void)number;
+	child_ended_ns = monotonic_ns();
+}
+
+/* A snapshot takes time, which must not count if the command ends during it. */
+static void follow_and_listen(struct timing *timing)
+{
+	sigset_t child;
+
+	sigemptyset(&child);
+	sigaddset(&child, SIGCHLD);
+	sigprocmask(SIG_UNBLOCK, &child, NULL);
+	follow(timing);
+	sigprocmask(SIG_BLOCK, &child, NULL);
+}
+
 static pid_t start(char *const *argv, const sigset_t *usual)
 {
 	pid_t child = fork();
@@ -75,11 +96,13 @@ static int wait_for(pid_t child, const sigset_t *awaited, struct timing *timing)
 	siginfo_t info;
 	int status = 0;
 
+	timing->lineage.command_pid = (uint64_t)child;
 	while (!waitpid(child, &status, WNOHANG)) {
 		int number = sigtimedwait(awaited, &info, &second);
 
+		child_ended_ns = 0;
 		if (number < 0)
-			follow(timing);
+			follow_and_listen(timing);
 		else if (number != SIGCHLD && info.si_code <= 0)
 			kill(child, number);
 	}
@@ -92,12 +115,14 @@ static int run_command(char *const *argv, struct timing *timing,
 {
 	static const int signals[] = { SIGCHLD, SIGINT, SIGQUIT, SIGTERM,
 				       SIGHUP };
+	const struct sigaction action = { .sa_handler = on_child_end,
+					  .sa_flags = SA_RESTART |
+						      SA_NOCLDSTOP };
 	sigset_t awaited, usual;
 	uint64_t started;
 	int status;
 
-	/* Were it inherited as ignored, there would be no status to collect. */
-	signal(SIGCHLD, SIG_DFL);
+	sigaction(SIGCHLD, &action, NULL);
 	sigemptyset(&awaited);
 	for (size_t i = 0; i < ARRAY_SIZE(signals); i++)
 		sigaddset(&awaited, signals[i]);
@@ -105,7 +130,8 @@ static int run_command(char *const *argv, struct timing *timing,
 
 	started = monotonic_ns();
 	status = wait_for(start(argv, &usual), &awaited, timing);
-	*elapsed_ns = monotonic_ns() - started;
+	*elapsed_ns =
+		(child_ended_ns ? child_ended_ns : monotonic_ns()) - started;
 	follow(timing);
 	sigprocmask(SIG_SETMASK, &usual, NULL);
 	return status;

@@ -169,6 +169,7 @@ int watch_run(const struct options *options, uint32_t parts, show_fn *show)
 	};
 	struct tree tree = { .root = source.root };
 	struct watch watch = { .options = options };
+	const uint64_t started = monotonic_ns();
 	struct snapshot first;
 
 	if (root && !tree_has(&tree, "/proc") && !tree_has(&tree, "/sys"))
@@ -182,7 +183,7 @@ int watch_run(const struct options *options, uint32_t parts, show_fn *show)
 	if (source.with_past)
 		show_window(&watch, show, NULL, &first);
 	else
-		repeat(&watch, &source, show, &first, first.clock_ns);
+		repeat(&watch, &source, show, &first, started);
 	output_close(&watch.output);
 	snapshot_free(&first);
 	arena_free(&tree.scratch);

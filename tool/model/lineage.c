@@ -12,8 +12,7 @@ bool lineage_start(struct lineage *lineage, const struct snapshot *first,
 		if (process->pid != ancestor_pid || process->exited)
 			continue;
 		lineage->ancestor_id = process->id;
-		*vec_push(&lineage->window.arena, &lineage->processes) =
-			process->id;
+
 		return true;
 	}
 	return false;
@@ -33,6 +32,15 @@ static void add_member(struct lineage *lineage, uint64_t id)
 	*at = id;
 }
 
+/* The ancestor can have other children, from before it called exec. */
+static bool is_descendant(const struct lineage *lineage,
+			  const struct task *process)
+{
+	if (process->owner_id == lineage->ancestor_id)
+		return process->pid == lineage->command_pid;
+	return is_member(lineage, process->owner_id);
+}
+
 /* Ids need not rise from parent to child, so look again until none is new. */
 static void find_children(struct lineage *lineage,
 			  const struct tasks *processes)
@@ -42,7 +50,7 @@ static void find_children(struct lineage *lineage,
 	do {
 		known = lineage->processes.count;
 		vec_for_each(process, processes)
-			if (is_member(lineage, process->owner_id) &&
+			if (is_descendant(lineage, process) &&
 			    !is_member(lineage, process->id))
 				add_member(lineage, process->id);
 	} while (lineage->processes.count != known);
@@ -82,8 +90,7 @@ void lineage_follow(struct lineage *lineage, const struct snapshot *before,
 
 	find_children(lineage, &after->module.processes);
 	vec_for_each(thread, &after->module.threads)
-		if (thread->owner_id != lineage->ancestor_id &&
-		    is_member(lineage, thread->owner_id))
+		if (is_member(lineage, thread->owner_id))
 			keep_thread(window, thread);
 
 	window_make(&step, before, after);

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * Everything that one process started, gathered over a series of snapshots.
+ * A command and everything that it started, gathered over a series of snapshots.
  * The module keeps the rows of exited threads only for a while, so a long
  * command cannot be told from its first and last snapshots alone.
  */
@@ -12,7 +12,9 @@
 struct lineage {
 	struct window window; /* its threads are the descendants' */
 	uint64_t ancestor_id;
-	VEC(uint64_t) processes; /* ids, in order, the ancestor's included */
+	uint64_t
+		command_pid; /* the one child of it that counts; the caller sets it */
+	VEC(uint64_t) processes; /* ids, in order */
 };
 
 /* False if the snapshot has no live process with the ancestor's pid. */

@@ -19,6 +19,7 @@
 #define RANGE_WIDTH 21
 #define COUNT_WIDTH 8
 #define LONGEST_BAR 40
+#define LONGEST_GAP 3 /* more empty lines than this become one */
 
 struct series {
 	const char *label;
@@ -29,7 +30,7 @@ struct series {
 struct block {
 	VEC(struct series) series;
 	size_t drawn; /* how many of them have samples */
-	int first, last; /* octaves in use */
+	uint64_t used; /* a bit for each octave that has any */
 };
 
 static void add_series(struct page *page, struct block *block,
@@ -49,10 +50,7 @@ static void add_series(struct page *page, struct block *block,
 		series->octaves[octave] += bucket->count;
 		if (series->octaves[octave] > series->tallest)
 			series->tallest = series->octaves[octave];
-		if (octave < block->first)
-			block->first = octave;
-		if (octave > block->last)
-			block->last = octave;
+		block->used |= UINT64_C(1) << octave;
 	}
 }
 
@@ -152,41 +150,58 @@ static void print_range(struct page *page, int octave)
 	page_left(page, 0, INK_PLAIN, format_ns(page->arena, 2 * low));
 }
 
-static void print_bars(struct page *page, const struct block *block)
+static void print_octave(struct page *page, const struct block *block,
+			 int octave)
 {
 	size_t share = (PAGE_WIDTH - RANGE_WIDTH) / block->drawn;
 	size_t width = share - COUNT_WIDTH - strlen(" ||");
+	size_t end = RANGE_WIDTH + COUNT_WIDTH;
 
-	if (width > LONGEST_BAR)
-		width = LONGEST_BAR;
-	for (int octave = block->first - 1; octave <= block->last; octave++) {
-		size_t end = RANGE_WIDTH + COUNT_WIDTH;
+	print_range(page, octave);
+	vec_for_each(series, &block->series) {
+		uint64_t count = series->octaves[octave];
 
-		if (octave >= block->first)
-			print_range(page, octave);
-		vec_for_each(series, &block->series) {
-			uint64_t count = series->octaves[octave];
+		if (!series->tallest)
+			continue;
+		page_right(page, end, INK_PLAIN,
+			   count < 10000000 ?
+				   arena_printf(page->arena, "%" PRIu64,
+						count) :
+				   format_number(page->arena, (double)count));
+		page_left(page, 0, INK_PLAIN,
+			  bar(page, series, octave,
+			      width < LONGEST_BAR ? width : LONGEST_BAR));
+		end += share;
+	}
+	page_end_line(page);
+}
 
-			if (!series->tallest)
-				continue;
-			if (octave >= block->first) {
-				page_right(
-					page, end, INK_PLAIN,
-					count < 10000000 ?
-						arena_printf(page->arena,
-							     "%" PRIu64,
-							     count) :
-						format_number(page->arena,
-							      (double)count));
-				page_left(page, 0, INK_PLAIN,
-					  bar(page, series, octave, width));
-			} else if (block->series.count > 1) {
-				page_left(page, end + 2, INK_DIM,
-					  series->label);
-			}
-			end += share;
+static void print_bar_labels(struct page *page, const struct block *block)
+{
+	size_t start = RANGE_WIDTH + COUNT_WIDTH + 2;
+
+	vec_for_each(series, &block->series) {
+		if (!series->tallest || block->series.count == 1)
+			continue;
+		page_left(page, start, INK_DIM, series->label);
+		start += (PAGE_WIDTH - RANGE_WIDTH) / block->drawn;
+	}
+	page_end_line(page);
+}
+
+static void print_bars(struct page *page, const struct block *block)
+{
+	print_bar_labels(page, block);
+	for (int octave = __builtin_ctzll(block->used); block->used >> octave;
+	     octave++) {
+		int empty = __builtin_ctzll(block->used >> octave);
+
+		if (empty > LONGEST_GAP) {
+			page_right(page, 13, INK_DIM, "...");
+			page_end_line(page);
+			octave += empty;
 		}
-		page_end_line(page);
+		print_octave(page, block, octave);
 	}
 }
 
@@ -195,7 +210,7 @@ void layout_histograms(struct page *page)
 	const struct report_type *type = page->report->type;
 
 	vec_for_each(row, &page->rows) {
-		struct block block = { .first = OCTAVES };
+		struct block block = { 0 };
 
 		for (size_t i = 0; i < type->column_count; i++)
 			if (type->columns[i].type == CELL_HIST &&

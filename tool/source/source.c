@@ -25,7 +25,9 @@ uint64_t monotonic_ns(void)
 bool source_module_loaded(const struct source *source)
 {
 	struct tree tree = { .root = source->root };
-	bool loaded = tree_has(&tree, "/sys/module/" MODULE_NAME);
+	const char *state =
+		tree_read(&tree, "/sys/module/" MODULE_NAME "/initstate");
+	bool loaded = state && starts_with(state, "live");
 
 	arena_free(&tree.scratch);
 	return loaded;

@@ -21,7 +21,7 @@ struct source {
 void source_take(const struct source *source, const struct snapshot *previous,
 		 struct snapshot *snapshot);
 
-/* Whether the module is in the kernel, readable or not. */
+/* Whether the module is up and running, readable or not. */
 bool source_module_loaded(const struct source *source);
 
 uint64_t monotonic_ns(void);
