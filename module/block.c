@@ -13,7 +13,7 @@
  * Bio-based devices (dm, md) have no requests; their bios get a total only.
  *
  * These probes run in any context, and completions nest on one CPU, so whatever
- * touches a record does so with interrupts off.
+ * writes a record does so with interrupts off.
  */
 #include "block.h"
 #include "clock.h"
@@ -123,40 +123,80 @@ static void on_request_allocated(void *unused, SA_GETRQ_ARGS)
 		note_submission(bio, submitter);
 }
 
-static void on_issue(void *unused, SA_REQUEST_ARGS)
+static __always_inline void take_off(struct sa_flight *flight,
+				     struct sa_disk *disk, enum satacct_op op,
+				     struct history history, u64 now)
 {
-	const enum satacct_op op = sa_request_op(request);
-	struct history history = { .failed = false };
-	struct sa_flight *flight;
-	struct sa_disk *disk;
-	unsigned long flags;
-	u64 now;
-
-	if (unlikely(sa_request_passthrough(request) ||
-		     (!SA_SEES_FLUSHES && op == SATACCT_OP_FLUSH)))
-		return;
-	now = sa_block_clock();
-	history.submitted = sa_request_stamp(request) ?: now;
-
-	local_irq_save(flags);
-	disk = disk_of(sa_request_disk(request));
-	if (unlikely(!disk))
-		goto out;
-	if (unlikely(atomic_read(&disk->waiting_bios)))
-		history = take_notes(disk, request, history);
-	flight = sa_flight_claim(&sa_requests, request);
-	if (unlikely(!flight)) {
-		sa_lose(SA_LOST_BLOCK_REQUESTS, 1);
-		goto out;
-	}
-	flight->submitted = min(history.submitted, now);
+	flight->submitted = history.submitted;
 	flight->issued = now;
 	flight->op = op;
 	flight->waiting = false;
 	flight->failed = history.failed;
 	sa_flight_publish(flight, disk);
-out:
+}
+
+/* A stamp of 0, which means none, wraps around and is never the earlier. */
+static __always_inline struct history stamped(const struct request *request,
+					      u64 now)
+{
+	const u64 stamp = sa_request_stamp(request);
+
+	return (struct history){ .submitted = stamp - 1 < now ? stamp : now };
+}
+
+static noinline void issue_slowly(struct request *request, u64 now)
+{
+	const enum satacct_op op = sa_request_op(request);
+	struct history history = stamped(request, now);
+	struct sa_flight *flight;
+	struct sa_disk *disk;
+	unsigned long flags;
+
+	if (sa_request_passthrough(request) ||
+	    (!SA_SEES_FLUSHES && op == SATACCT_OP_FLUSH))
+		return;
+	local_irq_save(flags);
+	disk = disk_of(sa_request_disk(request));
+	if (disk) {
+		if (atomic_read(&disk->waiting_bios))
+			history = take_notes(disk, request, history);
+		flight = sa_flight_claim(&sa_requests, request);
+		if (flight)
+			take_off(flight, disk, op, history, now);
+		else
+			sa_lose(SA_LOST_BLOCK_REQUESTS, 1);
+	}
 	local_irq_restore(flags);
+}
+
+/* The usual case of issue_slowly(), in code that calls nothing. */
+static __always_inline bool issue_quickly(struct request *request, u64 now)
+{
+	const enum satacct_op op = sa_request_plain_op(request);
+	struct sa_flight *flight = sa_flight_home(&sa_requests, request);
+	struct sa_disk *disk;
+
+	if (unlikely(op > SATACCT_OP_WRITE))
+		return false;
+	disk = sa_disk_find(sa_request_disk(request));
+	if (unlikely(!disk || atomic_read(&disk->waiting_bios) ||
+		     cmpxchg(&flight->key, NULL, request)))
+		return false;
+	take_off(flight, disk, op, stamped(request, now), now);
+	return true;
+}
+
+static void on_issue(void *unused, SA_REQUEST_ARGS)
+{
+	const u64 now = sa_block_clock();
+	bool done;
+
+	/* Nothing per-CPU is written: this only keeps the disk from going. */
+	preempt_disable_notrace();
+	done = issue_quickly(request, now);
+	preempt_enable_notrace();
+	if (unlikely(!done))
+		issue_slowly(request, now);
 }
 
 static void on_requeue(void *unused, SA_REQUEST_ARGS)
@@ -183,7 +223,7 @@ static void on_requeue(void *unused, SA_REQUEST_ARGS)
  * A request that was never issued: an empty write that only asked for a flush,
  * or one that was refused. It may also be from before the load.
  */
-static noinline void complete_unissued(struct request *request, bool failed)
+static void complete_unissued(struct request *request, bool failed)
 {
 	struct history history = { .submitted = ~0ULL };
 	enum satacct_op op = sa_request_op(request);
@@ -220,46 +260,100 @@ static __always_inline bool is_last_part(const struct request *request,
 		op == SATACCT_OP_FLUSH);
 }
 
-static void on_completion(void *unused, SA_REQUEST_DONE_ARGS)
+static void complete_part(struct request *request, u32 bytes, bool failed)
 {
-	const u32 done = min(SA_REQUEST_BYTES_DONE, blk_rq_bytes(request));
 	const u64 now = sa_block_clock();
+	struct sa_flight *flight = sa_flight_find(&sa_requests, request);
+	struct sa_disk *disk = flight ? smp_load_acquire(&flight->disk) : NULL;
 	struct sa_disk_op_cpu *on_cpu;
-	struct sa_flight *flight;
 	u64 submitted, issued;
 	struct sa_disk_op *op;
-	struct sa_disk *disk;
-	unsigned long flags;
 
-	local_irq_save(flags);
-	flight = sa_flight_find(&sa_requests, request);
-	disk = likely(flight) ? smp_load_acquire(&flight->disk) : NULL;
-	if (unlikely(!disk)) {
-		complete_unissued(request, SA_REQUEST_FAILED);
-		goto out;
+	if (!disk) {
+		complete_unissued(request, failed);
+		return;
 	}
 	op = &disk->ops[flight->op];
 	on_cpu = &this_cpu_ptr(disk->cpus)->ops[flight->op];
-	sa_count(&on_cpu->bytes, done);
-	if (unlikely(SA_REQUEST_FAILED))
-		flight->failed = true;
-	if (unlikely(!is_last_part(request, flight->op, done)))
-		goto out;
+	sa_count(&on_cpu->bytes, min(bytes, blk_rq_bytes(request)));
+	flight->failed |= failed;
+	if (!is_last_part(request, flight->op, bytes))
+		return;
 
-	if (unlikely(flight->failed))
+	if (flight->failed)
 		atomic64_inc(&op->errors);
 	submitted = flight->submitted;
 	issued = flight->issued;
 	sa_flight_release(flight, disk);
-	if (unlikely(now < issued)) {
+	if (now < issued) {
 		sa_lose(SA_LOST_CLOCK_BACKWARDS, 1);
-		goto out;
+		return;
 	}
 	add_time(op, on_cpu, SA_QUEUE, issued - submitted);
 	add_time(op, on_cpu, SA_SERVICE, now - issued);
 	add_time(op, on_cpu, SA_TOTAL, now - submitted);
-out:
+}
+
+/* The usual case of complete_part(): all of it at once, on a busy disk. */
+static __always_inline bool complete_quickly(const struct request *request,
+					     u64 now)
+{
+	struct sa_flight *flight = sa_flight_home(&sa_requests, request);
+	struct sa_disk_op_cpu *on_cpu;
+	struct sa_disk *disk;
+	u64 service, total;
+
+	if (unlikely(READ_ONCE(flight->key) != request))
+		return false;
+	disk = smp_load_acquire(&flight->disk);
+	service = now - flight->issued;
+	total = now - flight->submitted;
+	if (unlikely(!disk || flight->failed ||
+		     (service | total) >> SATACCT_RANGE_BITS))
+		return false;
+	on_cpu = this_cpu_ptr(&disk->cpus->ops[flight->op]);
+	if (unlikely(!on_cpu->times[SA_QUEUE].own ||
+		     !on_cpu->times[SA_SERVICE].own ||
+		     !on_cpu->times[SA_TOTAL].own))
+		return false;
+
+	sa_count(&on_cpu->bytes, blk_rq_bytes(request));
+	sa_histogram_add_in_range(on_cpu->times[SA_QUEUE].own, total - service);
+	sa_histogram_add_in_range(on_cpu->times[SA_SERVICE].own, service);
+	sa_histogram_add_in_range(on_cpu->times[SA_TOTAL].own, total);
+	sa_flight_release(flight, disk);
+	return true;
+}
+
+static noinline void complete_slowly(struct request *request, u32 bytes,
+				     bool failed)
+{
+	unsigned long flags;
+
+	local_irq_save(flags);
+	complete_part(request, bytes, failed);
 	local_irq_restore(flags);
+}
+
+static void on_completion(void *unused, SA_REQUEST_DONE_ARGS)
+{
+	unsigned long flags;
+	bool done;
+	u64 now;
+
+	if (unlikely(SA_REQUEST_FAILED ||
+		     SA_REQUEST_BYTES_DONE < blk_rq_bytes(request) ||
+		     sa_request_in_flush_sequence(request))) {
+		complete_slowly(request, SA_REQUEST_BYTES_DONE,
+				SA_REQUEST_FAILED);
+		return;
+	}
+	now = sa_block_clock();
+	local_irq_save(flags);
+	done = complete_quickly(request, now);
+	local_irq_restore(flags);
+	if (unlikely(!done))
+		complete_slowly(request, blk_rq_bytes(request), false);
 }
 
 /* The bio is back before its end was reported, so that report will never come. */

@@ -35,7 +35,7 @@ extern struct sa_flights sa_requests, sa_bios;
 static __always_inline struct sa_flight *
 sa_flight_home(const struct sa_flights *flights, const void *key)
 {
-	const u32 hash = (u32)((unsigned long)key >> 4) * 0x61c88647U;
+	const u32 hash = (u32)(unsigned long)key * 0x61c88647U;
 
 	return &flights->slots[hash >> flights->shift];
 }

@@ -53,6 +53,13 @@ static __always_inline void sa_histogram_add_own(struct sa_histogram *histogram,
 	sa_count(&histogram->sum_ns, ns);
 }
 
+static __always_inline void
+sa_histogram_add_in_range(struct sa_histogram *histogram, u64 ns)
+{
+	sa_count(&histogram->sum_ns, ns);
+	sa_count(&histogram->buckets[satacct_bucket_in_range(ns)], 1);
+}
+
 void sa_histogram_add_shared(struct sa_histogram **shared,
 			     struct sa_histogram_cpu *cpu, u64 ns);
 

@@ -19,14 +19,22 @@
 #define SATACCT_BUCKETS \
 	((SATACCT_RANGE_BITS - SATACCT_OCTAVE_BITS + 1) * SATACCT_OCTAVE)
 
+#define SATACCT_LONGEST_NS ((1ULL << SATACCT_RANGE_BITS) - 1)
+
+/* For a duration that is known to be at most SATACCT_LONGEST_NS. */
+static inline __u64 satacct_bucket_in_range(__u64 ns)
+{
+	const __u64 shift = (63 ^ (__u64)__builtin_clzll(ns | SATACCT_OCTAVE)) -
+			    SATACCT_OCTAVE_BITS;
+
+	return shift * SATACCT_OCTAVE + (ns >> shift);
+}
+
 static inline __u32 satacct_bucket(__u64 ns)
 {
-	const __u32 top_bit = 63 ^ (__u32)__builtin_clzll(ns | SATACCT_OCTAVE);
-	const __u32 shift = top_bit - SATACCT_OCTAVE_BITS;
-
-	if (__builtin_expect(top_bit >= SATACCT_RANGE_BITS, 0))
+	if (__builtin_expect(!!(ns >> SATACCT_RANGE_BITS), 0))
 		return SATACCT_BUCKETS - 1;
-	return shift * SATACCT_OCTAVE + (__u32)(ns >> shift);
+	return (__u32)satacct_bucket_in_range(ns);
 }
 
 /* The least duration in a bucket. */

@@ -200,4 +200,18 @@ static inline enum satacct_op sa_op(u64 flags)
 #define sa_bio_op(bio) sa_op((bio)->bi_rw)
 #endif
 
+/* Read or write for the plain ones of a file system; else some later value. */
+static __always_inline enum satacct_op
+sa_request_plain_op(struct request *request)
+{
+#ifdef HAVE_REQUEST_TYPE
+	return sa_request_passthrough(request) ? SATACCT_OP_OTHER :
+						 sa_request_op(request);
+#else
+	BUILD_BUG_ON((__force int)REQ_OP_READ != SATACCT_OP_READ ||
+		     (__force int)REQ_OP_WRITE != SATACCT_OP_WRITE);
+	return (__force enum satacct_op)req_op(request);
+#endif
+}
+
 #endif
