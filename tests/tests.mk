@@ -42,7 +42,7 @@ bench:
 
 lint:
 	@scripts/need-packages $(LINT_DEBS)
-	find include module tests tool -name '*.[ch]' ! -name '*.mod.c' \
+	find include module tests tool -name '*.[ch]' ! -name features.h \
 		-exec clang-format --dry-run --Werror {} +
 	shellcheck $(SHELL_SCRIPTS)
 	flake8 tests

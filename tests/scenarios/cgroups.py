@@ -34,10 +34,11 @@ def one_busy_thread(guest, parameters, source, tolerance):
     web, own = row(out.json("throttle"), name="/web"), out.json("own")
     equal(web["source"], source)
     near(web["episodes"]["sum_ns"], throttled, tolerance)
-    near(web["thread_ns"], throttled, tolerance)
+    # Not against cpu.stat: the last episode can begin as the thread exits.
+    near(web["thread_ns"], own["queued_ns"], tolerance)
     near(throttled, 4 * SECOND, 0.05)
     thread = row(ledger(out.json("threads")), tid=own["pid"])
-    near(thread["ns"]["throttled"], throttled, tolerance)
+    near(thread["ns"]["throttled"], own["queued_ns"], tolerance)
     near(waited(thread), own["queued_ns"], OF_SCHEDSTAT)
     near(thread["ns"]["run"], own["cpu_ns"], OF_SCHEDSTAT)
     at_most(row(out.json("runq"), name="/web")["wait"]["sum_ns"],
@@ -82,7 +83,7 @@ def throttled_beside_idle_time(guest, cpu):
         work steps -c 0 -g $CGROUP/neighbour -t 5000 sleep:50 >/dev/null &
         work steps -c {cpu} -g $CGROUP/web -t 5000 spin:10 >own &
         sleep 1
-        satacct use --json 3 >use
+        satacct use --json 3 1 >use
         wait""")
     adds_up(out.json("threads"))
     own = out.json("own")
@@ -135,7 +136,9 @@ def an_ancestors_quota_binds(guest):
         work steps -g $CGROUP/web/worker spin:500 >own""")
     thread = row(ledger(out.json("threads")), tid=out.json("own")["pid"])
     equal(thread["cgroup"], "/web/worker")
-    near(thread["ns"]["throttled"], throttled, OF_CPU_STAT)
+    near(thread["ns"]["throttled"], out.json("own")["queued_ns"], OF_CPU_STAT)
+    near(row(out.json("throttle"), name="/web")["episodes"]["sum_ns"],
+         throttled, OF_CPU_STAT)
 
 
 @scenario(needs=QUOTA)
@@ -145,7 +148,7 @@ def loaded_in_mid_throttle(guest):
         start hog work steps -n hog -g $CGROUP/web spin:60000
         sleep 1
         load
-        satacct offcpu --by thread --json 10 >report
+        satacct offcpu --by thread --json 10 1 >report
     """)
     report = ledger(out.json("report"))
     near(row(report, comm="hog")["ns"]["throttled"],
@@ -164,7 +167,7 @@ def c4_cgroups_come_and_go(guest):
             count_cgroups >held-$round
             satacct status --json >status-$round
         done
-        satacct offcpu --by thread --json 2 >threads &
+        satacct offcpu --by thread --json 2 1 >threads &
         usleep 500000
         work cgroups $CGROUP/last- 20
         wait $!

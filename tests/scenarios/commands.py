@@ -65,8 +65,8 @@ def without_the_module(guest):
             attempt $command satacct $command
         done
         attempt time satacct time -- true
-        satacct use --json 0.2 >use
-        satacct use 0.2 >text
+        satacct use --json 0.2 1 >use
+        satacct use 0.2 1 >text
     """)
     for command in "offcpu", "runq", "disk", "throttle", "time":
         refused(out, command, 1, "not loaded", "satacct load")
@@ -83,8 +83,8 @@ def without_root(guest):
         attempt offcpu su nobody -c 'satacct offcpu'
         attempt unload su nobody -c 'satacct unload'
         attempt debugfs su nobody -c 'cat /sys/kernel/debug/satacct/threads'
-        su nobody -c 'satacct use --json 0.2' >use
-        su nobody -c 'satacct use 0.2' >text
+        su nobody -c 'satacct use --json 0.2 1' >use
+        su nobody -c 'satacct use 0.2 1' >text
     """)
     for command in "load", "offcpu", "unload":
         refused(out, command, 1, "sudo")
@@ -183,7 +183,7 @@ def text_fits_80_columns(guest):
 @scenario()
 def colour_only_on_a_terminal(guest):
     busy = "load; work steps -j 3 spin:60000 & export TERM=xterm; "
-    contains(guest.run(busy + "satacct use 0.3").console, "\x1b[")
-    plain = guest.run("TERM=xterm NO_COLOR=1 satacct use 0.3").console
+    contains(guest.run(busy + "satacct use 0.3 1").console, "\x1b[")
+    plain = guest.run("TERM=xterm NO_COLOR=1 satacct use 0.3 1").console
     contains(plain, "saturated")
     assert "\x1b" not in plain

@@ -96,7 +96,7 @@ def queueing_disk(guest, scheduler, requests=""):
         {requests and f"echo {requests} >{queue}/nr_requests"}""", """
         work steps -j 16 -t 20000 read:/dev/nullb0:1 >own &
         sleep 5
-        satacct use --json 5 >use
+        satacct use --json 5 1 >use
         wait $!""")
     equals_diskstats(out, "nullb0")
     reads = row(report, name="nullb0", op="read")
@@ -128,7 +128,7 @@ def b5_busy_is_not_saturated(guest):
     out, report = at_rest(guest, "slow_disk 10 64", """
         work steps read:/dev/nullb0:400 >own &
         sleep 1
-        satacct use --json 2 >use
+        satacct use --json 2 1 >use
         wait $!""")
     equal(verdict(out.json("use"), "disk", "nullb0"), "busy")
     reads = row(report, name="nullb0", op="read")
@@ -157,7 +157,7 @@ def b6_many_in_flight_on_dm_is_no_queue(guest):
         guest, "slow_disk 10 64; mapped_disk /dev/nullb0", """
         work steps -j 16 read:/dev/dm-0:200 >own &
         usleep 500000
-        satacct use --json 1 >use
+        satacct use --json 1 1 >use
         wait $!""")
     equal(equals_diskstats(out, "dm-0").reads, 3200)
     near(mean(row(report, name="dm-0", op="read")["total"]), 10 * MS,
@@ -173,7 +173,7 @@ def b7_device_number_is_reused(guest):
         cat /sys/block/nullb0/dev >old
         load
         work steps read:/dev/nullb0:10 >own
-        satacct disk --json 4 >across &
+        satacct disk --json 4 1 >across &
         usleep 500000
         rmmod null_blk
         slow_disk 30 8
@@ -191,7 +191,7 @@ def b7_device_number_is_reused(guest):
 def errors_are_counted(guest):
     out, report = at_rest(guest, "scsi_disk", f"""
         echo 2 >{FAULTS}/opts
-        satacct use --json 3 >use &
+        satacct use --json 3 1 >use &
         sleep 1
         for try in 1 2 3; do
             attempt dd dd if=/dev/sda of=/dev/null bs=512 count=1 \\

@@ -20,8 +20,8 @@ def p4_cpus_keep_their_numbers(guest):
         for hog in 1 2 3; do
             start hog work steps -c 3 -n hog spin:600000
         done
-        taskset 1 satacct use --json 2 >use
-        taskset 1 satacct runq --by cpu --json 2 >runq
+        taskset 1 satacct use --json 2 1 >use
+        taskset 1 satacct runq --by cpu --json 2 1 >runq
     """, ("IRQ .* no longer affine",))
     use = out.json("use")
     equal(verdict(use, "cpu", "cpu3"), "saturated")
@@ -40,11 +40,11 @@ def p5_names_stay_text(guest):
         for name in names) + f"""
 work steps -n "$(printf 'bad\\377\\233')" spin:60000 &
 sleep 1
-satacct offcpu --by thread --json 1 >json
-satacct offcpu --by thread -c '/{group}' --json 1 >chosen
-satacct use --json 1 >use
-satacct offcpu --by thread 1 >text
-satacct throttle 1 >>text
+satacct offcpu --by thread --json 1 1 >json
+satacct offcpu --by thread -c '/{group}' --json 1 1 >chosen
+satacct use --json 1 1 >use
+satacct offcpu --by thread 1 1 >text
+satacct throttle 1 1 >>text
 cat {DEBUGFS}/threads {DEBUGFS}/cgroups >debugfs || :
 """)
     for name in names:
@@ -63,8 +63,8 @@ def p6_pressure_is_turned_off(guest):
         load
         attempt pressure cat /proc/pressure/cpu
         work steps -j 3 spin:60000 &
-        satacct use --json 1 >use
-        satacct use 1 >text
+        satacct use --json 1 1 >use
+        satacct use 1 1 >text
     """)
     equal(out.number("pressure.status"), 1)
     use = out.json("use")

@@ -61,8 +61,8 @@ def two_busy_threads(guest):
         satacct time --json -o life -- \\
             work steps -n busy -j 2 -t 12000 spin:100 >own &
         usleep 500000
-        satacct offcpu --by thread --json 10 >window
-        satacct use --json 1 >use
+        satacct offcpu --by thread --json 10 1 >window
+        satacct use --json 1 1 >use
         wait $!
     """)
     life, window = ledger(out.json("life")), ledger(out.json("window"))
@@ -93,7 +93,7 @@ def one_busy_thread_is_no_queue(guest):
     out = guest.run("""
         load
         start busy work steps -n busy spin:5000
-        satacct use --json 1 >use
+        satacct use --json 1 1 >use
     """)
     equal(verdict(out.json("use"), "cpu", "all"), "busy")
 
@@ -146,7 +146,7 @@ def s4_waits_begun_before_the_load(guest):
     out = guest.run("".join(
         f"start {state}-er work steps -n {state}-er {step}:15000\n"
         for state, step in steps.items())
-        + "sleep 1; load; satacct offcpu --by thread --json 10 >report")
+        + "sleep 1; load; satacct offcpu --by thread --json 10 1 >report")
     report = ledger(out.json("report"))
     near(report["window_ns"], 10 * SECOND, OF_SCHEDSTAT)
     for state in steps:
@@ -186,8 +186,8 @@ def s5_name_pid_and_cgroup_belong_together(guest):
 def s6_pid_is_reused(guest):
     out = guest.run("""
         load
-        satacct offcpu --by thread --json 3 >thread &
-        satacct offcpu --by process --json 3 >process &
+        satacct offcpu --by thread --json 3 1 >thread &
+        satacct offcpu --by process --json 3 1 >process &
         usleep 500000
         for life in "first sleep:600" "second poll:400"; do
             echo 20000 >/proc/sys/kernel/ns_last_pid
@@ -214,8 +214,8 @@ def s7_pid_namespace(guest):
             . /fixtures.sh
             start insider work steps -n insider sleep:60000
             echo $! >pid
-            satacct offcpu --by thread -p $! --json 1 >chosen
-            satacct offcpu --by thread --json 1 >all
+            satacct offcpu --by thread -p $! --json 1 1 >chosen
+            satacct offcpu --by thread --json 1 1 >all
             satacct time --json -o time -- work steps sleep:100 >own'
     """)
     pid = out.number("pid")
@@ -237,7 +237,7 @@ def s8_idle_workers_and_a_stuck_writer(guest):
         work dm suspend mapped
         start stuck work steps -n stuck store:/dev/dm-0:1
         sleep 1
-        satacct offcpu --by thread --json 5 >report
+        satacct offcpu --by thread --json 5 1 >report
     """)
     report = ledger(out.json("report"))
     near(row(report, comm="stuck")["ns"]["io"], report["window_ns"],
@@ -285,8 +285,8 @@ def threads_roll_up_into_their_process(guest):
     out = guest.run("""
         load
         start crowd work threads 9 60000
-        satacct offcpu --by thread -p $! --json 2 >thread
-        satacct offcpu --by process -p $! --json 2 >process
+        satacct offcpu --by thread -p $! --json 2 1 >thread
+        satacct offcpu --by process -p $! --json 2 1 >process
     """)
     threads = ledger(out.json("thread"))
     equal(len(threads["rows"]), 10)

@@ -21,7 +21,7 @@ def timed(guest, steps, setup="", expect_log=()):
 
 
 def expect(guest, state, *steps, setup=""):
-    """Each step blocks for about 100 ms, all of it in the one state."""
+    """Each step blocks for 100 ms or more, all of it in the one state."""
     thread, own = timed(guest, "-r 5 " + " ".join(steps), setup)
     kinds = [step.partition(":")[0] for step in steps]
     for kind in kinds:
@@ -64,7 +64,8 @@ def io_direct(guest):
 
 @scenario(needs=f"{NULL_DISK} AIO")
 def io_getevents(guest):
-    expect(guest, "io", "aio:/dev/nullb0:8", setup="slow_disk 100 64")
+    # Slow enough to dwarf the wait at exit for the context to be torn down.
+    expect(guest, "io", "aio:/dev/nullb0:8", setup="slow_disk 900 64")
 
 
 @scenario(needs="SCSI_DEBUG EXT4_FS")
@@ -160,7 +161,7 @@ def frozen_thread(guest):
         start chilly work steps -n chilly -t 60000 spin:1 sleep:9
         freeze $! 3 >/dev/null &
         sleep 1
-        satacct offcpu --by thread --json 1 >report
+        satacct offcpu --by thread --json 1 1 >report
         wait $!
     """)
     report = ledger(out.json("report"))

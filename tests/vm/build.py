@@ -22,12 +22,12 @@ _PASSED_ON = ("ARCH", "CC", "CROSS_COMPILE", "LD", "LLVM")
 def _copy_sources(directory: Path) -> None:
     """Copies what changed, so that make rebuilds that and no more."""
     listing = directory / ".sources"
-    # Asking git would fail in a tarball; Kbuild's products have these forms.
+    # Leave out what a build in the checkout made, for some other kernel.
     sources = ["Kbuild"] + [
         str(path.relative_to(SOURCE))
         for top in ("module", "include") for path in (SOURCE / top).rglob("*")
         if path.is_file() and not path.name.startswith(".")
-        and path.suffix not in (".o", ".ko", ".mod", ".order")]
+        and path.suffix != ".o" and path.name != "features.h"]
     if listing.exists():
         for gone in set(listing.read_text().splitlines()) - set(sources):
             (directory / gone).unlink(missing_ok=True)

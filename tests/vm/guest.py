@@ -18,7 +18,7 @@ from .kernels import Kernel
 from .qemu import Console, GuestLost, Machine
 
 # Seconds on the host. They are only for hangs, so a busy host fits easily.
-TIMEOUT = 300.0
+TIMEOUT = 180.0
 _BOOT_TIMEOUT = 120.0
 # A busy host can spoil a boot, in which none of satacct's code takes part.
 _BOOT_ATTEMPTS = 3
