@@ -16,26 +16,20 @@ enum {
 	COLUMNS
 };
 
-#define LEDGER_COLUMNS(cgroup_label)                                                                                       \
-	{                                                                                                                  \
-		{ "pid", CELL_NUMBER, "PID", "the process" },                                                              \
-			{ "tid", CELL_NUMBER, "TID", "the thread" },                                                       \
-			{ "comm", CELL_NAME, "COMMAND", "its name" },                                                      \
-			{ "cgroup", CELL_NAME, cgroup_label,                                                               \
-			  "its cgroup; a cgroup's row leaves out those below it" },                                        \
-			{ "exited", CELL_FLAG, NULL,                                                                       \
-			  "it ended within the window" },                                                                  \
-			{ "wall_ns", CELL_NS, "WALL",                                                                      \
-			  "its time in the window, summed over threads" },                                                 \
-			{ "stalled_ns", CELL_NS, "STALLED",                                                                \
-			  "time lost waiting: runq, throttled, io, memory and lock" },                                     \
-			{ "ns", CELL_STATES, "WHERE THE TIME WENT",                                                        \
-			  "time in each state: those five, run, net, pipe, poll, sleep, child, stopped, idle and other" }, \
-	}
-
-/* A line has room for a cgroup's path only where that is the row's name. */
-static const struct column task_columns[COLUMNS] = LEDGER_COLUMNS(NULL);
-static const struct column cgroup_columns[COLUMNS] = LEDGER_COLUMNS("CGROUP");
+static const struct column columns[COLUMNS] = {
+	{ "pid", CELL_NUMBER, "PID", "the process" },
+	{ "tid", CELL_NUMBER, "TID", "the thread" },
+	{ "comm", CELL_NAME, "COMMAND", "its name" },
+	{ "cgroup", CELL_NAME, "CGROUP",
+	  "its cgroup; a cgroup's row leaves out those below it" },
+	{ "exited", CELL_FLAG, NULL, "it ended within the window" },
+	{ "wall_ns", CELL_NS, "WALL",
+	  "its time in the window, summed over threads" },
+	{ "stalled_ns", CELL_NS, "STALLED",
+	  "time lost waiting: runq, throttled, io, memory and lock" },
+	{ "ns", CELL_STATES, "WHERE THE TIME WENT",
+	  "time in each state: those five, run, net, pipe, poll, sleep, child, stopped, idle and other" },
+};
 
 enum {
 	TOTAL,
@@ -50,11 +44,9 @@ static const struct column summary[SUMMARY_COLUMNS] = {
 	{ "exit_status", CELL_NUMBER, NULL, "as a shell would give it" },
 };
 
-const struct report_type offcpu_report = { LAYOUT_TABLE, task_columns, COLUMNS,
+const struct report_type offcpu_report = { LAYOUT_TABLE, columns, COLUMNS,
 					   summary, TOTAL + 1 };
-static const struct report_type cgroup_report = { LAYOUT_TABLE, cgroup_columns,
-						  COLUMNS, summary, TOTAL + 1 };
-const struct report_type time_report = { LAYOUT_TABLE, task_columns, COLUMNS,
+const struct report_type time_report = { LAYOUT_TABLE, columns, COLUMNS,
 					 summary, SUMMARY_COLUMNS };
 
 static uint64_t or_zero(uint64_t ns)
@@ -165,8 +157,7 @@ void analyse_offcpu(struct report *report, const struct window *window,
 {
 	const struct accounts *module = &window->module;
 
-	report_init(report, by == BY_CGROUP ? &cgroup_report : &offcpu_report,
-		    window);
+	report_init(report, &offcpu_report, window);
 	if (by == BY_CGROUP) {
 		report->noun = "cgroup";
 		vec_for_each(cgroup, &module->cgroups)

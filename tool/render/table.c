@@ -33,25 +33,25 @@ static size_t natural_width(struct page *page, size_t index)
 		       widest;
 }
 
-/* Names give way when the line is too long. */
+/* A line has room for one name, which gives way when the line is too long. */
 static size_t *column_widths(struct page *page)
 {
 	const struct report_type *type = page->report->type;
 	size_t *widths =
 		arena_array(page->arena, type->column_count, sizeof(*widths));
-	size_t total = 0;
+	size_t total = 0, *name = NULL;
 
 	for (size_t i = 0; i < type->column_count; i++) {
-		widths[i] = natural_width(page, i);
+		bool is_name = type->columns[i].type == CELL_NAME;
+
+		widths[i] = is_name && name ? 0 : natural_width(page, i);
+		if (is_name && widths[i])
+			name = &widths[i];
 		total += widths[i] ? widths[i] + GAP : 0;
 	}
-	for (size_t i = 0; i < type->column_count; i++) {
-		while (type->columns[i].type == CELL_NAME &&
-		       total > PAGE_WIDTH + GAP && widths[i] > NARROWEST_NAME) {
-			widths[i]--;
-			total--;
-		}
-	}
+	for (; name && total > PAGE_WIDTH + GAP && *name > NARROWEST_NAME;
+	     total--)
+		--*name;
 	return widths;
 }
 
