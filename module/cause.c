@@ -5,12 +5,13 @@
  * lock, poll, iowait, then the call. What cannot be told is `other`.
  *
  * Runs in sched_switch: it takes no lock and no reference. Another thread can
- * close the descriptor meanwhile, but files and inodes are freed through RCU.
+ * close the descriptor meanwhile, but files and mounts are freed through RCU.
  */
 #include <linux/backing-dev.h>
 #include <linux/fs.h>
 #include <linux/magic.h>
 #include <linux/major.h>
+#include <linux/mount.h>
 
 #include <satacct/netlink.h>
 
@@ -60,32 +61,40 @@ static u8 anonymous_cause(const struct file *file)
 }
 
 static noinline u8 file_cause(const struct file *file,
-			      const struct inode *inode)
+			      const struct super_block *super)
 {
+	const struct inode *inode = READ_ONCE(file->f_inode);
+
+	if (super->s_magic == ANON_INODE_FS_MAGIC)
+		return anonymous_cause(file);
+	if (!inode)
+		return SATACCT_OTHER;
+	if (S_ISFIFO(inode->i_mode))
+		return SATACCT_PIPE;
 	if (S_ISCHR(inode->i_mode))
 		return is_terminal(imajor(inode)) ? SATACCT_PIPE :
 						    SATACCT_OTHER;
-	if (S_ISBLK(inode->i_mode))
-		return SATACCT_IO;
-	if (inode->i_sb->s_magic == ANON_INODE_FS_MAGIC)
-		return anonymous_cause(file);
 	/* Nothing backs the likes of /proc/kmsg. */
-	return inode->i_sb->s_bdi == &noop_backing_dev_info ? SATACCT_OTHER :
-							      SATACCT_IO;
+	if (!S_ISBLK(inode->i_mode) && super->s_bdi == &noop_backing_dev_info &&
+	    super->s_magic != OVERLAYFS_SUPER_MAGIC)
+		return SATACCT_OTHER;
+	return SATACCT_IO;
 }
 
 static __always_inline u8 descriptor_cause(struct task_struct *task)
 {
 	const struct file *file = sa_task_file(task, sa_call_descriptor(task));
-	const struct inode *inode = file ? READ_ONCE(file->f_inode) : NULL;
+	const struct vfsmount *mount = file ? READ_ONCE(file->f_path.mnt) :
+					      NULL;
 
-	if (unlikely(!inode))
+	if (unlikely(!mount))
 		return SATACCT_OTHER;
-	if (S_ISFIFO(inode->i_mode))
+	/* By the mount, as a pipe's inode is not freed through RCU. */
+	if (mount->mnt_sb->s_magic == PIPEFS_MAGIC)
 		return SATACCT_PIPE;
-	if (S_ISSOCK(inode->i_mode))
+	if (mount->mnt_sb->s_magic == SOCKFS_MAGIC)
 		return SATACCT_NET;
-	return file_cause(file, inode);
+	return file_cause(file, mount->mnt_sb);
 }
 
 static __always_inline u8 call_cause(struct task_struct *task,

@@ -56,6 +56,19 @@ struct sa_cgroup *sa_cgroup_find(const struct cgroup_subsys_state *css)
 	return NULL;
 }
 
+void sa_cgroups_release_cpu(unsigned int cpu)
+{
+	struct sa_cgroup *group;
+	unsigned int bucket;
+
+	for (bucket = 0; bucket < ARRAY_SIZE(table); bucket++) {
+		local_irq_disable();
+		sa_for_each_in_bucket(group, &table[bucket], by_css)
+			sa_throttle_released(group, cpu, true, sa_now());
+		local_irq_enable();
+	}
+}
+
 static struct sa_cgroup *find_or_make(struct cgroup_subsys_state *css)
 {
 	struct sa_cgroup *group = css ? sa_cgroup_find(css) : root;

@@ -45,6 +45,9 @@ extern struct sa_cgroup *sa_unattributed;
 /* With interrupts off. NULL if there is no record. */
 struct sa_cgroup *sa_cgroup_find(const struct cgroup_subsys_state *css);
 
+/* Ends every group's throttle episode on a CPU that has gone offline. */
+void sa_cgroups_release_cpu(unsigned int cpu);
+
 /*
  * Under sa_table_lock and inside RCU. Counts a user of the record, which it
  * makes if need be, or else of sa_unattributed.

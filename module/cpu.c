@@ -18,7 +18,9 @@ static struct sa_cpu_counters project(const struct sa_cpu *cpu, u64 time)
 
 void sa_cpu_keep_cut(struct sa_cpu *cpu, u64 cut, u64 now)
 {
-	cpu->at_cut = project(cpu, min(cut, now));
+	if (now < cut)
+		return;
+	cpu->at_cut = project(cpu, cut);
 	cpu->cut_at = cut;
 }
 
@@ -56,7 +58,7 @@ static struct sa_cpu_counters read_at_cut(const struct sa_cpu *cpu, u64 cut)
 
 	do {
 		count = sa_read_begin(&cpu->sequence);
-		if (cpu->changed_at >= cut && cpu->cut_at == cut)
+		if (cpu->cut_at == cut)
 			counters = cpu->at_cut;
 		else
 			counters = project(cpu, cut);

@@ -24,13 +24,12 @@ struct sa_cpu {
 	bool busy;
 	bool busy_at_load; /* so this period's length is unknown */
 	struct sa_thread *running; /* NULL if idle, or the task has no record */
-	u64 changed_at, busy_since;
+	u64 cut_at, busy_since;
 	struct sa_cpu_counters closed;
 	struct sa_histogram *runq, *on_cpu, *busy_periods;
 	struct sa_histogram_cpu blocked[SATACCT_STATES];
 
 	u64 unrecorded_since; /* when a task without a record came on */
-	u64 cut_at;
 	struct sa_cpu_counters at_cut;
 	u64 open_runq_ns; /* the books: summed by a snapshot */
 };
@@ -43,9 +42,8 @@ void sa_cpu_keep_cut(struct sa_cpu *cpu, u64 cut, u64 now);
 /* Comes before any change to the counters, inside the write section. */
 static __always_inline void sa_cpu_advance(struct sa_cpu *cpu, u64 cut, u64 now)
 {
-	if (unlikely(cpu->changed_at < cut))
+	if (unlikely(cpu->cut_at != cut))
 		sa_cpu_keep_cut(cpu, cut, now);
-	cpu->changed_at = now;
 }
 
 static __always_inline void sa_cpu_set_busy(struct sa_cpu *cpu, u64 now)

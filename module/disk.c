@@ -53,9 +53,7 @@ static struct sa_disk *find_or_make(struct gendisk *gendisk)
 	disk->gendisk = gendisk;
 	disk->queue = gendisk->queue;
 	disk->id = ++last_id;
-	disk->number = MKDEV(gendisk->major, gendisk->first_minor);
-	if (disk_devt(gendisk))
-		disk->number = disk_devt(gendisk);
+	disk->number = disk_devt(gendisk);
 	disk->bio_based = gendisk->queue &&
 			  !sa_queue_takes_requests(gendisk->queue);
 	memcpy(disk->name, gendisk->disk_name, sizeof(disk->name) - 1);
@@ -80,15 +78,19 @@ static void forget(struct sa_disk *disk)
 struct sa_disk *sa_disk_enter(struct gendisk *gendisk)
 {
 	struct sa_disk *disk = NULL;
+	bool wanted = true;
 
 	if (!gendisk || !device_is_registered(disk_to_dev(gendisk)))
 		return NULL;
 	if (READ_ONCE(pool.spares)) {
 		raw_spin_lock(&sa_table_lock);
-		disk = find_or_make(gendisk);
+		/* Under the lock, so that its removal is yet to be told. */
+		wanted = sa_disk_live(gendisk);
+		if (wanted)
+			disk = find_or_make(gendisk);
 		raw_spin_unlock(&sa_table_lock);
 	}
-	if (!disk)
+	if (wanted && !disk)
 		sa_lose(SA_LOST_BLOCK_REQUESTS, 1);
 	return disk;
 }
@@ -110,9 +112,6 @@ static int on_device_added(SA_CLASS_DEVICE_ARGS)
 		return 0;
 	sa_pools_refill();
 	raw_spin_lock_irq(&sa_table_lock);
-	/* Late I/O to a departing disk can leave a record at this address. */
-	if (READ_ONCE(watching))
-		forget(sa_disk_find(gendisk));
 	disk = find_or_make(gendisk);
 	if (disk)
 		disk->announced = true;
@@ -141,7 +140,7 @@ void sa_disks_watch(void)
 	watcher.remove_dev = on_device_removed;
 	if (class_interface_register(&watcher))
 		return;
-	WRITE_ONCE(watching, true);
+	watching = true;
 
 	/* Registering announced every disk there is; the others went before. */
 	mutex_lock(&sa_books_lock);

@@ -46,18 +46,22 @@ static __always_inline void sa_count(atomic64_t *counter, u64 amount)
 #endif
 }
 
-static __always_inline void sa_histogram_add_own(struct sa_histogram *histogram,
-						 u64 ns)
-{
-	sa_count(&histogram->buckets[satacct_bucket(ns)], 1);
-	sa_count(&histogram->sum_ns, ns);
-}
-
 static __always_inline void
 sa_histogram_add_in_range(struct sa_histogram *histogram, u64 ns)
 {
 	sa_count(&histogram->sum_ns, ns);
 	sa_count(&histogram->buckets[satacct_bucket_in_range(ns)], 1);
+}
+
+static __always_inline void sa_histogram_add_own(struct sa_histogram *histogram,
+						 u64 ns)
+{
+	if (likely(!(ns >> SATACCT_RANGE_BITS))) {
+		sa_histogram_add_in_range(histogram, ns);
+	} else {
+		atomic64_add(ns, &histogram->sum_ns);
+		atomic64_inc(&histogram->buckets[SATACCT_BUCKETS - 1]);
+	}
 }
 
 void sa_histogram_add_shared(struct sa_histogram **shared,

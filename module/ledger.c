@@ -43,7 +43,10 @@ static void project(const struct sa_ledger *ledger, u64 time,
 
 void sa_ledger_keep_cut(struct sa_ledger *ledger, u64 cut, u64 now)
 {
-	project(ledger, min(cut, now), &ledger->at_cut);
+	/* This CPU's clock has yet to reach it. */
+	if (now < cut)
+		return;
+	project(ledger, cut, &ledger->at_cut);
 	ledger->cut_at = cut;
 }
 
@@ -54,7 +57,7 @@ void sa_ledger_read(const struct sa_ledger *ledger, u64 time,
 
 	do {
 		count = sa_read_begin(&ledger->sequence);
-		if (ledger->since > time && ledger->cut_at == time)
+		if (ledger->cut_at == time)
 			*view = ledger->at_cut;
 		else
 			project(ledger, time, view);

@@ -47,8 +47,8 @@ struct sa_ledger {
 	const struct sa_throttle_clock *clock;
 	u64 clock_mark; /* its reading at `since` */
 	u64 carried_runq_ns; /* of this wait, on the CPUs that it came from */
+	u64 cut_at; /* the cut that at_cut is for */
 	u64 ns[SATACCT_STATES];
-	u64 cut_at;
 	struct sa_ledger_view at_cut;
 };
 
@@ -69,7 +69,7 @@ static __always_inline s64 sa_ledger_advance(struct sa_ledger *ledger, u64 cut,
 {
 	s64 length;
 
-	if (unlikely(ledger->since < cut))
+	if (unlikely(ledger->cut_at != cut))
 		sa_ledger_keep_cut(ledger, cut, now);
 	length = now - ledger->since;
 	if (unlikely(length < 0)) {

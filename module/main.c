@@ -87,9 +87,10 @@ static int start(void)
 	sa_clues_start();
 	sa_block_start();
 
-	/* Readers come last, when no feature's state can change any more. */
+	/* Nothing may fail from here: a failed load ignores readers' references. */
+	sa_netlink_start();
 	sa_debugfs_start();
-	return sa_netlink_start();
+	return 0;
 }
 
 static int __init satacct_init(void)

@@ -106,12 +106,14 @@ static struct genl_ops snapshot_op = {
 	.done = end_dump,
 };
 
-int sa_netlink_start(void)
+void sa_netlink_start(void)
 {
 	const int error = sa_genl_register(&family, &snapshot_op);
 
 	registered = !error;
-	return error;
+	if (error)
+		sa_feature_off(SA_FEATURE_NETLINK,
+			       "cannot register the family (error %d)", error);
 }
 
 void sa_netlink_stop(void)

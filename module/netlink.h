@@ -6,13 +6,12 @@
 #include "health.h"
 
 #ifdef CONFIG_NET
-int sa_netlink_start(void);
+void sa_netlink_start(void);
 void sa_netlink_stop(void);
 #else
-static inline int sa_netlink_start(void)
+static inline void sa_netlink_start(void)
 {
 	sa_feature_off(SA_FEATURE_NETLINK, "the kernel lacks CONFIG_NET");
-	return 0;
 }
 
 static inline void sa_netlink_stop(void)

@@ -147,19 +147,22 @@ static void enter_in_ring(struct sa_thread *thread)
 
 static void book_news(struct sa_thread *thread)
 {
-	bool dead, process_moved;
+	bool dead, unplaced, process_moved;
 
 	raw_spin_lock_irq(&sa_table_lock);
 	list_del_init(&thread->news);
 	dead = thread->dead;
+	unplaced = thread->unplaced;
 	process_moved = thread->process_moved;
 	thread->process_moved = false;
 	raw_spin_unlock_irq(&sa_table_lock);
 
-	if (process_moved) {
+	if (unplaced || process_moved)
 		sa_pools_refill();
+	if (process_moved)
 		each_live_thread(thread->process, sa_thread_refresh);
-	}
+	else if (unplaced)
+		sa_thread_refresh(thread);
 	sa_thread_book_moves(thread, ~0ULL);
 	if (dead)
 		enter_in_ring(thread);

@@ -216,6 +216,8 @@ static __always_inline void switch_in(struct sa_cpu *cpu,
 		cpu->closed.runq_ns +=
 			sa_ledger_close_unseen(ledger, at.cut, at.now);
 	ledger->carried_runq_ns = 0;
+	/* Readers follow this before they retry, and its group can now go. */
+	WRITE_ONCE(ledger->clock, &sa_never_throttled);
 	ledger->state = SATACCT_RUN;
 	sa_write_end(&ledger->sequence);
 }
@@ -391,6 +393,7 @@ static int on_cpu_dead(unsigned int number)
 	cpu->unrecorded_since = 0;
 	sa_write_end(&cpu->sequence);
 	local_irq_restore(flags);
+	sa_cgroups_release_cpu(number);
 	return 0;
 }
 

@@ -2,7 +2,8 @@
 /*
  * A bare sequence count. Writers have interrupts off and are kept apart by the
  * scheduler's locks, which the kernel's seqcount types cannot be told about.
- * A write always leaves the count even, so a reader can never be left spinning.
+ * A write ends by copying one count to the other, where the usual parity would
+ * leave readers spinning for good if two writers ever did overlap.
  */
 #ifndef SATACCT_SEQUENCE_H
 #define SATACCT_SEQUENCE_H
@@ -10,28 +11,25 @@
 #include <linux/types.h>
 
 struct sa_sequence {
-	u32 count;
+	u32 begun, ended;
 };
 
 static __always_inline void sa_write_begin(struct sa_sequence *sequence)
 {
-	sequence->count |= 1;
+	sequence->begun++;
 	smp_wmb(); /* pairs with sa_read_retry() */
 }
 
 static __always_inline void sa_write_end(struct sa_sequence *sequence)
 {
 	smp_wmb(); /* pairs with sa_read_begin() */
-	sequence->count = (sequence->count | 1) + 1;
-	barrier();
+	WRITE_ONCE(sequence->ended, sequence->begun);
 }
 
 static inline u32 sa_read_begin(const struct sa_sequence *sequence)
 {
-	u32 count;
+	const u32 count = READ_ONCE(sequence->ended);
 
-	while ((count = READ_ONCE(sequence->count)) & 1)
-		cpu_relax();
 	smp_rmb();
 	return count;
 }
@@ -39,7 +37,10 @@ static inline u32 sa_read_begin(const struct sa_sequence *sequence)
 static inline bool sa_read_retry(const struct sa_sequence *sequence, u32 count)
 {
 	smp_rmb();
-	return READ_ONCE(sequence->count) != count;
+	if (READ_ONCE(sequence->begun) == count)
+		return false;
+	cpu_relax();
+	return true;
 }
 
 #endif

@@ -35,7 +35,7 @@ static u64 make_cut(void)
 {
 	u64 cut;
 
-	/* Writers between reading the clock and publishing it would miss it. */
+	/* A write between choosing and publishing it moves that row's cut. */
 	local_irq_disable();
 	cut = max_t(u64, sa_now(), sa_cut_at() + 1);
 	atomic64_set(&sa_cut, cut);

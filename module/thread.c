@@ -107,15 +107,16 @@ void sa_thread_follow(struct sa_thread *thread, const struct task_struct *task)
 	if (can_move(thread, task)) {
 		const struct sa_membership member = sa_task_membership(task);
 		struct sa_cgroup *old_quota = thread->quota;
+		bool placed;
 
 		WRITE_ONCE(thread->quota, sa_cgroup_get_quota(member.quota));
 		sa_cgroup_put(old_quota);
-		if (!set_group(thread, member.shown) ||
-		    thread->quota == sa_unattributed) {
-			/* The worker tries again, once it has found memory. */
-			thread->process_moved = true;
-			post_news(thread, !sa_memory_tight());
-		}
+		placed = set_group(thread, member.shown) &&
+			 thread->quota != sa_unattributed;
+		/* The worker tries once more; after that, only snapshots do. */
+		if (!placed && !thread->unplaced)
+			post_news(thread, true);
+		thread->unplaced = !placed;
 	}
 	raw_spin_unlock(&sa_table_lock);
 }

@@ -31,6 +31,7 @@ struct sa_thread {
 	struct list_head moves;
 	struct list_head news; /* once the books have its death: the ring */
 	bool dead;
+	bool unplaced; /* there was no memory for its groups */
 	bool process_moved; /* its siblings' groups want checking */
 	bool leads; /* it took over its process's pid in exec */
 	char last_name[TASK_COMM_LEN];

@@ -22,17 +22,17 @@
 #define SATACCT_LONGEST_NS ((1ULL << SATACCT_RANGE_BITS) - 1)
 
 /* For a duration that is known to be at most SATACCT_LONGEST_NS. */
-static inline __u64 satacct_bucket_in_range(__u64 ns)
+static inline unsigned long satacct_bucket_in_range(__u64 ns)
 {
-	const __u64 shift = (63 ^ (__u64)__builtin_clzll(ns | SATACCT_OCTAVE)) -
-			    SATACCT_OCTAVE_BITS;
+	const __u32 shift = 63U - SATACCT_OCTAVE_BITS -
+			    (__u32)__builtin_clzll(ns | SATACCT_OCTAVE);
 
-	return shift * SATACCT_OCTAVE + (ns >> shift);
+	return (__u32)(shift * SATACCT_OCTAVE + (__u32)(ns >> shift));
 }
 
 static inline __u32 satacct_bucket(__u64 ns)
 {
-	if (__builtin_expect(!!(ns >> SATACCT_RANGE_BITS), 0))
+	if (__builtin_expect(ns > SATACCT_LONGEST_NS, 0))
 		return SATACCT_BUCKETS - 1;
 	return (__u32)satacct_bucket_in_range(ns);
 }

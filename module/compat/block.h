@@ -96,6 +96,16 @@ static inline struct gendisk *sa_bio_disk(const struct bio *bio)
 #endif
 }
 
+/* Turns false before the block class tells of the disk's removal. */
+static inline bool sa_disk_live(struct gendisk *gendisk)
+{
+#ifdef HAVE_DISK_LIVE
+	return disk_live(gendisk);
+#else
+	return gendisk->flags & GENHD_FL_UP;
+#endif
+}
+
 static inline u32 sa_bio_bytes(const struct bio *bio)
 {
 #ifdef HAVE_BIO_ITER

@@ -240,6 +240,11 @@ TRACEPOINT(block_bio_queue, struct request_queue *, struct bio *);
 TRACEPOINT(block_bio_complete, struct request_queue *, struct bio *, int);
 #endif
 
+#ifdef PROBE_DISK_LIVE
+#include <linux/blkdev.h>
+DECLARED(disk_live);
+#endif
+
 /* Generic netlink */
 
 #ifdef PROBE_GENL_FAMILY_OPS

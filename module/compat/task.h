@@ -4,6 +4,7 @@
 #define SATACCT_COMPAT_TASK_H
 
 #include <linux/fdtable.h>
+#include <linux/magic.h>
 #include <linux/sched.h>
 #include <trace/events/sched.h>
 
@@ -38,6 +39,9 @@
 #endif
 #ifndef TASK_RTLOCK_WAIT
 #define TASK_RTLOCK_WAIT 0
+#endif
+#ifndef OVERLAYFS_SUPER_MAGIC
+#define OVERLAYFS_SUPER_MAGIC 0x794c7630
 #endif
 #ifndef PF_FROZEN
 #define PF_FROZEN 0
