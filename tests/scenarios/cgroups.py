@@ -163,7 +163,7 @@ def c4_cgroups_come_and_go(guest):
         satacct status --json >status-0
         for round in 1 2; do
             work cgroups $CGROUP/churn$round- 1000
-            sleep 30
+            sleep 150 # what has ended is kept for a minute
             count_cgroups >held-$round
             satacct status --json >status-$round
         done

@@ -180,10 +180,11 @@ def b7_device_number_is_reused(guest):
         cat /sys/block/nullb0/dev >new
         work steps read:/dev/nullb0:25 >own
         wait $!
+        cat /sys/block/nullb0/stat >stat
     """)
     equal(out.text("new"), out.text("old"))
-    reads = row(out.json("across"), name="nullb0", op="read")
-    equal(reads["total"]["count"], 25)
+    reads = row(out.json("across"), name="nullb0", op="read", removed=None)
+    equal(reads["total"]["count"], int(out.text("stat").split()[0]))
     near(mean(reads["service"]), 30 * MS, OF_SCHEDSTAT)
 
 

@@ -116,25 +116,23 @@ def threads_that_migrate_agree_with_schedstat(guest):
 
 @scenario(needs="SCHED_INFO FAIR_GROUP_SCHED")
 def run_queue_histogram(guest):
-    """Whenever the thread wakes, a real-time one has some 20 ms of work left."""
+    """A real-time thread leaves a gap every 30 ms, so sleeping 10 costs 20."""
     out = guest.run("""
         make_cgroup patient
         load
-        for round in $(seq 40); do
-            work steps fifo:1 sleep:10 spin:30 >/dev/null &
-            work steps -g $CGROUP/patient sleep:15 >>own
-            wait
-        done
+        start patient work steps -n patient -g $CGROUP/patient -r 200 \\
+            sleep:10 >own
+        work steps -t 7000 fifo:1 sleep:5 spin:25 >/dev/null
         for by in cpu cgroup; do
             satacct runq --by $by --since-load --json >$by
         done
     """)
     nothing_lost(out.json("cgroup"))
     wait = row(out.json("cgroup"), name="/patient")["wait"]
-    delays = [own["steps"][0]["queued_ns"] for own in out.json_lines("own")]
-    at_least(min(delays), 5 * MS)
-    near(wait["p999_ns"], max(delays), OF_PERCENTILE + OF_SCHEDSTAT)
-    equal(sum(count for low, _, count in wait["buckets"] if low > 5 * MS), 40)
+    near(wait["sum_ns"], out.json("own")["queued_ns"], OF_SCHEDSTAT)
+    near(wait["p50_ns"], 20 * MS, OF_PERCENTILE)
+    near(wait["p90_ns"], 20 * MS, OF_PERCENTILE)
+    at_least(wait["count"], 200)
     equal(sum(count for _, _, count in wait["buckets"]), wait["count"])
     at_least(out.json("cpu")["rows"][0]["wait"]["sum_ns"], wait["sum_ns"])
 
