@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # `make` builds satacct.ko for the running kernel (or KDIR's) and build/satacct.
 
-VERSION := $(shell sed -n 's/^SATACCT_VERSION := //p' Kbuild)
+SATACCT_VERSION := $(shell sed -n 's/^SATACCT_VERSION := //p' Kbuild)
 KDIR ?= /lib/modules/$(shell uname -r)/build
 BUILD ?= build
 PREFIX ?= /usr/local

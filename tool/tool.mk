@@ -1,20 +1,48 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # The tool, its unit tests and their lint. The root Makefile includes this.
 
+# Only make's built-in default gives way to LLVM and CROSS_COMPILE. LLVM is as
+# in Kbuild: 1, a directory that ends in / or a suffix such as -14.
+ifeq ($(origin CC),default)
+ifneq ($(LLVM),)
+TOOL_CC := $(filter %/,$(LLVM))clang$(filter -%,$(LLVM)) \
+	$(if $(CROSS_COMPILE),--target=$(notdir $(CROSS_COMPILE:%-=%)))
+else ifneq ($(CROSS_COMPILE),)
+TOOL_CC := $(CROSS_COMPILE)gcc
+endif
+endif
+TOOL_CC ?= $(CC)
+
 BUILD ?= build
 PKG_CONFIG ?= pkg-config
 CLANG_TIDY ?= clang-tidy
 CFLAGS ?= -O2 -g
-VERSION ?= unknown
 
-TOOL_PACKAGES := libnl-genl-3.0 json-c libkmod
-TOOL_SOURCES := $(sort $(wildcard tool/*.c tool/*/*.c))
+# Libraries that the tool can do without: WITHOUT=kmod leaves one out. For each,
+# NAME_PACKAGES are its pkg-config names, NAME_WITH the sources that need it and
+# NAME_WITHOUT those that stand in for them.
+OPTIONAL := kmod
+kmod_PACKAGES := libkmod
+kmod_WITH := tool/source/loader_kmod.c
+kmod_WITHOUT := tool/source/loader_plain.c
+
+ifneq ($(filter-out $(OPTIONAL),$(WITHOUT)),)
+$(error WITHOUT takes any of: $(OPTIONAL))
+endif
+WITH := $(filter-out $(WITHOUT),$(OPTIONAL))
+
+TOOL_PACKAGES := libnl-genl-3.0 json-c \
+	$(foreach name,$(WITH),$($(name)_PACKAGES))
+ALL_SOURCES := $(sort $(wildcard tool/*.c tool/*/*.c))
+TOOL_SOURCES := $(filter-out $(foreach name,$(WITH),$($(name)_WITHOUT)) \
+	$(foreach name,$(WITHOUT),$($(name)_WITH)),$(ALL_SOURCES))
 UNIT_SOURCES := $(sort $(wildcard tests/unit/*.c))
 
 # Kept apart from CFLAGS and CPPFLAGS, which belong to whoever runs make.
 TOOL_FLAGS = -std=gnu11 -Wall -Wextra -Wshadow -Wstrict-prototypes \
 	-Wmissing-prototypes $(TOOL_WERROR) -Itool -Iinclude -D_GNU_SOURCE \
-	-D_FILE_OFFSET_BITS=64 -DSATACCT_VERSION='"$(VERSION)"' \
+	-D_FILE_OFFSET_BITS=64 -D_TIME_BITS=64 $(TOOL_STATIC_FLAGS) \
+	-DSATACCT_VERSION='"$(SATACCT_VERSION)"' \
 	$(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(TOOL_PACKAGES)))
 TOOL_LIBS = $(shell $(PKG_CONFIG) --libs $(TOOL_PACKAGES)) -lm
 UNIT_FLAGS = $(shell $(PKG_CONFIG) --cflags check) \
@@ -22,18 +50,32 @@ UNIT_FLAGS = $(shell $(PKG_CONFIG) --cflags check) \
 
 TOOL_OBJECTS := $(TOOL_SOURCES:%.c=$(BUILD)/obj/%.o)
 UNIT_OBJECTS := $(UNIT_SOURCES:%.c=$(BUILD)/obj/%.o)
-TIDY_TARGETS := $(addprefix tidy/,$(TOOL_SOURCES) $(UNIT_SOURCES))
+TIDY_TARGETS := $(addprefix tidy/,$(ALL_SOURCES) $(UNIT_SOURCES))
 
-.PHONY: tool unit-tests lint-tool $(TIDY_TARGETS)
+.PHONY: tool static unit-tests lint-tool $(TIDY_TARGETS)
 
 tool: $(BUILD)/satacct
 unit-tests: $(BUILD)/unit-tests
 
 $(BUILD)/satacct: $(TOOL_OBJECTS)
-	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(TOOL_LIBS) $(LDLIBS)
+	$(TOOL_CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(TOOL_LIBS) $(LDLIBS)
+
+# One stripped file for machines with no libraries. It has objects of its own.
+static:
+	@$(MAKE) --no-print-directory BUILD=$(BUILD)/static \
+		WITHOUT='$(OPTIONAL)' STATIC=$(BUILD)/satacct-static \
+		TOOL_STATIC_FLAGS='-ffunction-sections -fdata-sections' \
+		$(BUILD)/satacct-static
+
+ifdef TOOL_STATIC_FLAGS
+$(STATIC): $(TOOL_OBJECTS)
+	$(TOOL_CC) $(CFLAGS) $(LDFLAGS) -static -s -Wl,--gc-sections -o $@ $^ \
+		$(shell $(PKG_CONFIG) --static --libs $(TOOL_PACKAGES)) \
+		-lm $(LDLIBS)
+endif
 
 $(BUILD)/unit-tests: $(UNIT_OBJECTS) $(filter-out %/tool/main.o,$(TOOL_OBJECTS))
-	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(TOOL_LIBS) \
+	$(TOOL_CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(TOOL_LIBS) \
 		$(shell $(PKG_CONFIG) --libs check) $(LDLIBS)
 
 $(UNIT_OBJECTS): TOOL_FLAGS += $(UNIT_FLAGS)
@@ -41,7 +83,7 @@ $(UNIT_OBJECTS): TOOL_FLAGS += $(UNIT_FLAGS)
 $(TOOL_OBJECTS) $(UNIT_OBJECTS): $(BUILD)/obj/%.o: %.c tool/tool.mk
 	@mkdir -p $(@D)
 	@echo '  CC      $<'
-	@$(CC) $(TOOL_FLAGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
+	@$(TOOL_CC) $(TOOL_FLAGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
 
 lint-tool: $(TIDY_TARGETS)
 	$(MAKE) BUILD=$(BUILD)/lint TOOL_WERROR=-Werror tool unit-tests

@@ -50,6 +50,8 @@ static const char *why_failed(struct tree *tree, int failure,
 			arena,
 			"it was built for Linux %s and this is %s; rebuild it with this kernel's headers",
 			file->release, release);
+	if (file->compressed && (failure == EOPNOTSUPP || failure == EINVAL))
+		return "it is compressed, and this kernel may be unable to unpack it; unpack it first, or use modprobe";
 	if (failure == ENOEXEC || failure == ENOENT)
 		return "it does not match this kernel's configuration; rebuild it with this kernel's headers";
 	if (failure == EINVAL || failure == ERANGE)

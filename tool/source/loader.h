@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * Putting the module into the kernel and taking it out. This is the only user
- * of libkmod, so that a build without it replaces one file.
+ * Putting the module into the kernel and taking it out. A build has either
+ * loader_kmod.c or, without libkmod, loader_plain.c.
  */
 #ifndef SATACCT_SOURCE_LOADER_H
 #define SATACCT_SOURCE_LOADER_H
@@ -19,7 +19,12 @@ struct module_file {
 	char name[64];
 	char release[80]; /* of the kernel that it was built for */
 	char parameters[512]; /* their names, with a space around each */
+	bool compressed; /* and only the kernel could unpack it */
 };
+
+/* For the loaders: takes in one field of the module's modinfo. */
+void module_file_note(struct module_file *file, const char *key,
+		      const char *value);
 
 /* Gives ENOENT if there is no such module, and ENOEXEC if it is not one. */
 int loader_describe(const char *path, struct module_file *file);

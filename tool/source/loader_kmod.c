@@ -2,7 +2,6 @@
 /* The loader, with libkmod: it knows the module index and modprobe.d. */
 #include <errno.h>
 #include <libkmod.h>
-#include <stdio.h>
 #include <string.h>
 
 #include "source/loader.h"
@@ -57,22 +56,6 @@ int loader_remove(void)
 	return close_module(&handle, failure);
 }
 
-static void note_field(struct module_file *file, const char *key,
-		       const char *value)
-{
-	size_t used = strlen(file->parameters);
-
-	if (!strcmp(key, "name"))
-		snprintf(file->name, sizeof(file->name), "%s", value);
-	else if (!strcmp(key, "vermagic"))
-		snprintf(file->release, sizeof(file->release), "%.*s",
-			 (int)strcspn(value, " "), value);
-	else if (!strcmp(key, "parmtype"))
-		snprintf(file->parameters + used,
-			 sizeof(file->parameters) - used, "%s%.*s ",
-			 used ? "" : " ", (int)strcspn(value, ":"), value);
-}
-
 int loader_describe(const char *path, struct module_file *file)
 {
 	struct kmod_list *fields = NULL, *field;
@@ -87,8 +70,8 @@ int loader_describe(const char *path, struct module_file *file)
 
 	failure = -kmod_module_get_info(handle.module, &fields);
 	kmod_list_foreach(field, fields)
-		note_field(file, kmod_module_info_get_key(field),
-			   kmod_module_info_get_value(field));
+		module_file_note(file, kmod_module_info_get_key(field),
+				 kmod_module_info_get_value(field));
 	kmod_module_info_free_list(fields);
 	/* libkmod may not know a compression that the kernel does. */
 	if (failure != ENOENT && failure != EACCES)
