@@ -1,27 +1,116 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # `make` builds satacct.ko for the running kernel (or KDIR's) and build/satacct.
+# docs/installing.md describes the other targets and the variables.
 
 SATACCT_VERSION := $(shell sed -n 's/^SATACCT_VERSION := //p' Kbuild)
 KDIR ?= /lib/modules/$(shell uname -r)/build
 BUILD ?= build
 PREFIX ?= /usr/local
+DEPMOD ?= depmod
 
-.PHONY: all module install clean
+.PHONY: all module modules_install install install-tool install-module \
+	install-dkms uninstall uninstall-tool uninstall-module uninstall-dkms \
+	dist deb test-install clean
 all: module tool
 
 include tool/tool.mk
 include tests/tests.mk
 
+# Kbuild gets every variable but these, which are the tool's or mean something
+# else to a kernel. In MAKEOVERRIDES, a backslash escapes a space in a value.
+NOT_FOR_KBUILD := CFLAGS CPPFLAGS LDFLAGS LDLIBS VERSION
+module modules_install clean: MAKEOVERRIDES := $(subst <space>,\ ,$(filter-out \
+	$(foreach name,$(NOT_FOR_KBUILD),$(name)=% $(name):=%), \
+	$(subst \ ,<space>,$(MAKEOVERRIDES))))
+KBUILD = env $(NOT_FOR_KBUILD:%=-u %) $(MAKE) -C '$(KDIR)' M='$(CURDIR)'
+
 module:
 	@test -f '$(KDIR)/Makefile' || { echo 'No kernel headers in $(KDIR):' \
 		'install them (linux-headers-$$(uname -r)), or set KDIR.' >&2; false; }
-	$(MAKE) -C $(KDIR) M=$(CURDIR) modules
+	+$(KBUILD) modules
 
-install: all
-	install -D $(BUILD)/satacct $(DESTDIR)$(PREFIX)/bin/satacct
-	install -D -m 644 docs/satacct.8 $(DESTDIR)$(PREFIX)/share/man/man8/satacct.8
-	$(MAKE) -C $(KDIR) M=$(CURDIR) INSTALL_MOD_PATH=$(DESTDIR) modules_install
+# The kernel's own way, which also signs and compresses if it is set up to.
+modules_install:
+	+$(KBUILD) modules_install
+
+# Only the tree's owner builds before installing, so that `sudo make install`
+# leaves no file of root's in it.
+OWNER := $(shell test -O . && echo yes)
+built = @test -f '$(1)' || { echo '$(1) is not built: run make first,' \
+	'as the owner of this directory.' >&2; false; }
+
+TOOL_FILE = $(DESTDIR)$(PREFIX)/bin/satacct
+MANUAL_FILE = $(DESTDIR)$(PREFIX)/share/man/man8/satacct.8
+COMPLETION_FILE = $(DESTDIR)$(PREFIX)/share/bash-completion/completions/satacct
+DKMS_DIR = $(DESTDIR)/usr/src/satacct-$(SATACCT_VERSION)
+module_file = $(DESTDIR)/lib/modules/$(1)/extra/satacct.ko
+# A staged tree is indexed by whoever installs it.
+depmod = $(if $(DESTDIR),,PATH="$$PATH:/usr/sbin:/sbin" $(DEPMOD) -a '$(1)')
+BUILT_RELEASE = $(shell tr '\0' '\n' <satacct.ko | \
+	LC_ALL=C sed -n 's/^vermagic=\([^ ]*\) .*/\1/p')
+KDIR_RELEASE = $(or $(shell cut -s -d '"' -f 2 \
+	'$(KDIR)/include/generated/utsrelease.h' 2>/dev/null),$(shell uname -r))
+
+install: install-module install-tool
+uninstall: uninstall-module uninstall-tool
+
+install-tool: $(if $(OWNER),tool)
+	$(call built,$(BUILD)/satacct)
+	install -D $(BUILD)/satacct '$(TOOL_FILE)'
+	install -D -m 644 docs/satacct.8 '$(MANUAL_FILE)'
+	install -D -m 644 packaging/satacct.bash '$(COMPLETION_FILE)'
+
+uninstall-tool:
+	rm -f '$(TOOL_FILE)' '$(MANUAL_FILE)' '$(COMPLETION_FILE)'
+
+# Not modules_install: with a distribution's headers, that skips depmod and
+# tries to sign with a key that is not there.
+install-module: $(if $(OWNER),module)
+	$(call built,satacct.ko)
+	install -D -m 644 satacct.ko '$(call module_file,$(BUILT_RELEASE))'
+	$(call depmod,$(BUILT_RELEASE))
+
+uninstall-module:
+	rm -f '$(call module_file,$(KDIR_RELEASE))'
+	$(if $(wildcard /lib/modules/$(KDIR_RELEASE)),$(call depmod,$(KDIR_RELEASE)))
+
+# What a build or a test leaves among the sources.
+NOT_SOURCES := $(foreach pattern,*.o *.o.d .*.cmd features.h .probes \
+	__pycache__ .mypy_cache,--exclude='$(pattern)')
+PACK := tar -c $(NOT_SOURCES) --owner=0 --group=0 --mode=u+w,go-w,a+rX
+
+install-dkms:
+	install -d '$(DKMS_DIR)'
+	$(PACK) -f - Kbuild dkms.conf include module | \
+		tar -x -f - --no-same-owner -C '$(DKMS_DIR)'
+
+uninstall-dkms:
+	rm -rf '$(DKMS_DIR)'
+
+DIST := satacct-$(SATACCT_VERSION)
+
+dist:
+	@mkdir -p $(BUILD)
+	$(PACK) -z -f $(BUILD)/$(DIST).tar.gz --sort=name \
+		--transform='s,^,$(DIST)/,S' .ci .clang-format .clang-tidy \
+		.gitignore Kbuild LICENSE Makefile dkms.conf docs include module \
+		packaging scripts tests tool $(wildcard *.md)
+
+# The packages are built from the tarball, and with Debian's flags alone.
+deb: MAKEOVERRIDES :=
+deb: dist
+	rm -rf $(BUILD)/deb
+	mkdir $(BUILD)/deb
+	tar -x -f $(BUILD)/$(DIST).tar.gz --no-same-owner -C $(BUILD)/deb
+	cd $(BUILD)/deb/$(DIST) && cp -r packaging/debian debian && \
+		sed -i '1s/(.*)/($(SATACCT_VERSION))/' debian/changelog && \
+		env -u BUILD -u MAKEFLAGS dpkg-buildpackage -b --no-sign $(DEB_FLAGS)
+	mv $(BUILD)/deb/*.deb $(BUILD)
+
+test-install:
+	@scripts/need-packages $(GUEST_DEBS) git
+	@$(PYTHON) -m install
 
 clean:
 	rm -rf $(BUILD)
-	test ! -f '$(KDIR)/Makefile' || $(MAKE) -C $(KDIR) M=$(CURDIR) clean
+	test ! -f '$(KDIR)/Makefile' || $(KBUILD) clean

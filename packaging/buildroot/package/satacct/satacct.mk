@@ -1,0 +1,37 @@
+################################################################################
+#
+# satacct
+#
+################################################################################
+
+SATACCT_SITE = $(BR2_EXTERNAL_SATACCT_PATH)/../..
+SATACCT_SITE_METHOD = local
+SATACCT_OVERRIDE_SRCDIR_RSYNC_EXCLUSIONS = --exclude /build --exclude '*.o'
+SATACCT_LICENSE = GPL-2.0
+SATACCT_LICENSE_FILES = LICENSE
+SATACCT_DEPENDENCIES = host-pkgconf json-c libnl
+
+ifeq ($(BR2_PACKAGE_KMOD),y)
+SATACCT_DEPENDENCIES += kmod
+else
+SATACCT_MAKE_OPTS += WITHOUT=kmod
+endif
+
+# These two bring the tracepoints in.
+define SATACCT_LINUX_CONFIG_FIXUPS
+	$(call KCONFIG_ENABLE_OPT,CONFIG_FTRACE)
+	$(call KCONFIG_ENABLE_OPT,CONFIG_ENABLE_DEFAULT_TRACERS)
+endef
+
+define SATACCT_BUILD_CMDS
+	$(TARGET_MAKE_ENV) $(TARGET_CONFIGURE_OPTS) $(MAKE) -C $(@D) \
+		$(SATACCT_MAKE_OPTS) tool
+endef
+
+define SATACCT_INSTALL_TARGET_CMDS
+	$(TARGET_MAKE_ENV) $(TARGET_CONFIGURE_OPTS) $(MAKE) -C $(@D) \
+		$(SATACCT_MAKE_OPTS) DESTDIR=$(TARGET_DIR) PREFIX=/usr install-tool
+endef
+
+$(eval $(kernel-module))
+$(eval $(generic-package))
