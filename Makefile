@@ -108,7 +108,7 @@ deb: dist
 	mv $(BUILD)/deb/*.deb $(BUILD)
 
 test-install:
-	@scripts/need-packages $(GUEST_DEBS) git
+	@scripts/need-packages $(GUEST_DEBS) bash-completion git musl-tools
 	@$(PYTHON) -m install
 
 clean:

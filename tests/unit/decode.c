@@ -129,6 +129,52 @@ START_TEST(ledgers_of_other_versions)
 }
 END_TEST
 
+START_TEST(what_a_newer_module_adds_changes_nothing)
+{
+	struct json_object *before;
+
+	write_stream(STATE_COUNT);
+	before = threads_of_stream();
+	write_stream(STATE_COUNT);
+	nla_put_string(stream, UNKNOWN, "a member of any length");
+	next_record(UNKNOWN);
+	nla_put_u64(stream, SATACCT_A_ID, 3);
+	nla_put_u8(stream, SATACCT_A_LEDGER, 1);
+	next_record(SATACCT_REC_HISTOGRAM);
+	nla_put_u32(stream, SATACCT_A_KIND, UNKNOWN);
+	put_bucket(MS, 1);
+	next_record(SATACCT_REC_DISK_OP);
+	nla_put_u64(stream, SATACCT_A_ID, 9);
+	nla_put_u32(stream, SATACCT_A_OP, UNKNOWN);
+	ck_assert(json_object_equal(at(before, "/rows"),
+				    at(threads_of_stream(), "/rows")));
+	ck_assert_uint_eq(number_at(before, "/rows/0/wall_ns"), 30);
+	ck_assert_uint_eq(
+		decoded.module.disks.at->ops[SATACCT_OP_WRITE].total.count, 3);
+}
+END_TEST
+
+START_TEST(what_an_older_module_lacks_is_not_measured)
+{
+	struct json_object *offcpu;
+
+	stream = nlmsg_alloc();
+	record = NULL;
+	next_record(SATACCT_REC_STATUS);
+	nla_put_u64(stream, SATACCT_A_TIME_NS, NS_PER_S);
+	next_record(SATACCT_REC_THREAD);
+	nla_put_u64(stream, SATACCT_A_ID, 3);
+	nla_put_u64(stream, SATACCT_A_LEDGER, 10);
+	offcpu = threads_of_stream();
+	ck_assert_uint_eq(number_at(offcpu, "/rows/0/ns/run"), 10);
+	ck_assert_ptr_null(at(offcpu, "/rows/0/ns/runq"));
+	ck_assert_ptr_null(at(offcpu, "/rows/0/cgroup"));
+	ck_assert_ptr_nonnull(at(offcpu, "/not_measured/throttle"));
+	ck_assert_ptr_nonnull(feature_why_off(&decoded.module, "block"));
+	ck_assert_uint_eq(decoded.module.memory_bytes, ABSENT);
+}
+END_TEST
+
 START_TEST(histograms_join_and_gaps_stay_null)
 {
 	struct json_object *disk;
@@ -214,6 +260,8 @@ void add_decode_tests(TCase *tests)
 {
 	tcase_add_test(tests, threads_get_their_names);
 	tcase_add_test(tests, ledgers_of_other_versions);
+	tcase_add_test(tests, what_a_newer_module_adds_changes_nothing);
+	tcase_add_test(tests, what_an_older_module_lacks_is_not_measured);
 	tcase_add_test(tests, histograms_join_and_gaps_stay_null);
 	tcase_add_test(tests, every_cut_is_refused);
 	tcase_add_loop_test(tests, wrong_members_are_refused, 0, 3);

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* satacct load and satacct unload, and what their failures mean. */
 #include <errno.h>
+#include <linux/capability.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/utsname.h>
 #include <unistd.h>
@@ -10,9 +12,23 @@
 #include "source/tree.h"
 
 #define SIGN_IT \
-	"sign it with a key that the kernel trusts (mokutil --import enrols one)"
+	"sign the module with a key that the kernel trusts (mokutil --import enrols one)"
 
-static const char *why_forbidden(struct tree *tree)
+/* A capability counts only in the first user namespace, which maps every id. */
+static bool may_load_modules(struct tree *tree)
+{
+	const char *status = tree_read(tree, "/proc/self/status");
+	const char *held = status ? strstr(status, "\nCapEff:") : NULL;
+	uint64_t map[3];
+
+	scan_numbers(tree_read(tree, "/proc/self/uid_map"), map, 3);
+	if (map[2] != ABSENT && map[2] != UINT32_MAX)
+		return false;
+	return !held ||
+	       strtoull(strchr(held, ':') + 1, NULL, 16) >> CAP_SYS_MODULE & 1;
+}
+
+static const char *why_forbidden(struct tree *tree, bool loading)
 {
 	const char *lockdown = tree_read(tree, "/sys/kernel/security/lockdown");
 
@@ -20,9 +36,14 @@ static const char *why_forbidden(struct tree *tree)
 		return "only root may; run it with sudo";
 	if (tree_number(tree, "/proc/sys/kernel/modules_disabled") == 1)
 		return "kernel.modules_disabled is set, and only a reboot clears it";
-	if (lockdown && !strstr(lockdown, "[none]"))
+	if (!may_load_modules(tree))
+		return "this process lacks CAP_SYS_MODULE; run it on the host, not in a container";
+	if (loading && lockdown && !strstr(lockdown, "[none]"))
 		return "the kernel is locked down; " SIGN_IT;
-	return "this process lacks CAP_SYS_MODULE; run it on the host, not in a container";
+	/* securityfs is not mounted, or the kernel is older than that file. */
+	if (loading && !lockdown)
+		return "the kernel is locked down, or a security policy forbids it (dmesg says which); under lockdown, " SIGN_IT;
+	return "a security policy forbids it; dmesg or the audit log names the rule";
 }
 
 static const char *why_failed(struct tree *tree, int failure,
@@ -33,7 +54,7 @@ static const char *why_failed(struct tree *tree, int failure,
 
 	switch (failure) {
 	case EPERM:
-		return why_forbidden(tree);
+		return why_forbidden(tree, true);
 	case ENOKEY:
 	case EKEYREJECTED:
 	case EBADMSG:
@@ -147,7 +168,7 @@ static int run_unload(const struct options *options)
 		    "the module is in use; close what reads /sys/kernel/debug/satacct and try again");
 	else if (failure)
 		die(EXIT_FAILED, "cannot unload the module: %s",
-		    failure == EPERM ? why_forbidden(&tree) :
+		    failure == EPERM ? why_forbidden(&tree, false) :
 				       strerror(failure));
 	return EXIT_DONE;
 }

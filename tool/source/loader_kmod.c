@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <libkmod.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "source/loader.h"
 
@@ -68,13 +69,15 @@ int loader_describe(const char *path, struct module_file *file)
 	if (failure)
 		return close_module(&handle, failure);
 
-	failure = -kmod_module_get_info(handle.module, &fields);
+	kmod_module_get_info(handle.module, &fields);
 	kmod_list_foreach(field, fields)
 		module_file_note(file, kmod_module_info_get_key(field),
 				 kmod_module_info_get_value(field));
 	kmod_module_info_free_list(fields);
-	/* libkmod may not know a compression that the kernel does. */
-	if (failure != ENOENT && failure != EACCES)
+	/* libkmod's ENOENT may be for the file or for its modinfo section. */
+	if (access(kmod_module_get_path(handle.module), R_OK))
+		failure = errno;
+	else /* It may not know a compression that the kernel does. */
 		failure = *file->release || !path ? 0 : ENOEXEC;
 	return close_module(&handle, failure);
 }
