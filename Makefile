@@ -46,7 +46,7 @@ DKMS_DIR = $(DESTDIR)/usr/src/satacct-$(SATACCT_VERSION)
 module_file = $(DESTDIR)/lib/modules/$(1)/extra/satacct.ko
 # A staged tree is indexed by whoever installs it.
 depmod = $(if $(DESTDIR),,PATH="$$PATH:/usr/sbin:/sbin" $(DEPMOD) -a '$(1)')
-BUILT_RELEASE = $(shell tr '\0' '\n' <satacct.ko | \
+BUILT_RELEASE = $(shell tr '\0' '\n' 2>/dev/null <satacct.ko | \
 	LC_ALL=C sed -n 's/^vermagic=\([^ ]*\) .*/\1/p')
 KDIR_RELEASE = $(or $(shell cut -s -d '"' -f 2 \
 	'$(KDIR)/include/generated/utsrelease.h' 2>/dev/null),$(shell uname -r))

@@ -1,0 +1,172 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""make test-install: each source by each method, then all in one guest."""
+
+import argparse
+import contextlib
+import functools
+import sys
+import tempfile
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+from vm import initramfs, kernels
+from vm.guest import Guest, ScriptFailed
+from vm.host import SOURCE, SetupError, run
+from vm.qemu import GuestLost, Machine
+from vm.runner import Tally
+from vm.scenario import Skip
+
+from . import host_checks
+from .root import HOME, Root, fetch
+
+_PROLOGUE = """
+    cd /tmp/satacct
+    version=$(sed -n 's/^SATACCT_VERSION := //p' Kbuild)
+    export KDIR=/lib/modules/$release/build
+"""
+# Each method: how it installs, and how it takes all of that away again.
+_METHODS = {
+    "make": ("""
+        make -j"$(nproc)"
+        make install DESTDIR='/tmp/a stage' PREFIX=/opt
+        (cd '/tmp/a stage' && ls opt/bin/satacct \\
+            opt/share/man/man8/satacct.8 \\
+            opt/share/bash-completion/completions/satacct \\
+            lib/modules/$release/extra/satacct.ko)
+        make uninstall DESTDIR='/tmp/a stage' PREFIX=/opt
+        test -z "$(find '/tmp/a stage' -type f)"
+        make install""", "make uninstall"),
+    "dkms": ("""
+        make install-dkms install-tool
+        dkms install satacct/$version -k $release""", """
+        dkms remove satacct/$version --all
+        make uninstall-dkms uninstall-tool"""),
+    # dpkg knows nothing of the packages that were unpacked here.
+    "deb": ("""
+        echo 'libc 6 libc6
+            libjson-c 5 libjson-c5
+            libkmod 2 libkmod2
+            libm 6 libc6
+            libnl-3 200 libnl-3-200
+            libnl-genl-3 200 libnl-genl-3-200' >/etc/dpkg/shlibs.override
+        make deb DEB_FLAGS=--no-check-builddeps
+        dpkg --force-depends -i build/satacct_*.deb build/satacct-dkms_*.deb
+        """, "dpkg --purge satacct satacct-dkms"),
+}
+
+
+def _from_tarball(target: Path) -> None:
+    run("make", "-C", SOURCE, "dist", f"BUILD={target.parent}")
+    target.mkdir()
+    run("tar", "-x", "-f", *target.parent.glob("satacct-*.tar.gz"),
+        "--strip-components=1", "--no-same-owner", "-C", target)
+
+
+def _from_clone(target: Path) -> None:
+    run("git", "clone", "--depth=1", SOURCE.as_uri(), target)
+
+
+_SOURCES = {"tarball": _from_tarball, "clone": _from_clone}
+
+
+def _check(tally: Tally, what: str, action: Callable[[], None]) -> None:
+    try:
+        action()
+        tally.add("ok", what)
+    except Skip as reason:
+        tally.add("skip", f"{what}: {reason}")
+    except (SetupError, ScriptFailed, AssertionError) as error:
+        tally.add("FAIL", what, str(error)[-4000:])
+
+
+def _install(root: Root, method: str, export: Path) -> None:
+    install, remove = (f"release={root.release}{_PROLOGUE}{script}"
+                       for script in _METHODS[method])
+    try:
+        root.shell(install)
+        assert root.installed(), "nothing was installed"
+        root.export(export)
+    finally:
+        root.shell(remove + " || :")
+    assert not (left := root.installed()), f"left behind: {left}"
+
+
+def _install_all(source: str, kernel: kernels.Kernel, directory: Path,
+                 tally: Tally) -> None:
+    if source == "clone" and not (SOURCE / ".git").exists():
+        tally.add("skip", "clone: this is no git repository")
+        return
+    root = Root(directory / source, kernel)
+    _SOURCES[source](root.path / "tmp/satacct")
+    for method in _METHODS:
+        name = f"{source}-{method}"
+        _check(tally, f"{name}: installs and uninstalls", functools.partial(
+            _install, root, method, directory / "guest/installed" / name))
+
+
+def _use(guest: Guest, name: str) -> None:
+    out = guest.run(f"""
+        root=/installed/{name}
+        rmmod satacct 2>/dev/null || :
+        for shared in proc sys dev; do
+            mkdir $root/$shared
+            mount -o rbind /$shared $root/$shared
+        done
+        satacct() {{
+            PATH=/usr/local/bin:/usr/bin /bin/chroot $root satacct "$@"
+        }}
+        satacct load
+        grep '^satacct ' /proc/modules
+        satacct use --json >use
+        satacct offcpu --json >offcpu
+        satacct >overview
+        satacct unload
+        test ! -e /sys/module/satacct
+    """)
+    assert "cpu" in {row["resource"] for row in out.json("use")["rows"]}
+    assert 1 in {row["pid"] for row in out.json("offcpu")["rows"]}
+    assert out.text("overview").strip(), "the overview is empty"
+
+
+def _use_all(kernel: kernels.Kernel, directory: Path, tally: Tally) -> None:
+    tree = directory / "guest"
+    archive = initramfs.pack(kernel, directory, (), ())
+    run("cpio", "--create", "--append", "--format=newc", "--owner=0:0", "-O",
+        archive, cwd=tree, stdin=run("find", "installed", cwd=tree))
+    with contextlib.closing(Guest(kernel, archive, Machine())) as guest:
+        for path in sorted((tree / "installed").iterdir()):
+            _check(tally, f"{path.name}: loads and reports in a guest",
+                   functools.partial(_use, guest, path.name))
+
+
+def _check_on_host(directory: Path, tally: Tally) -> None:
+    for what, check in host_checks.CHECKS.items():
+        _check(tally, what, functools.partial(check, directory))
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser("install", description=__doc__)
+    parser.add_argument("--source", choices=_SOURCES, help="only this one")
+    only = parser.parse_args().source
+    tally = Tally()
+    try:
+        kernel = kernels.packaged("6.1")
+        fetch()
+        # Beside the roots that it is linked from.
+        with tempfile.TemporaryDirectory(dir=HOME) as name, \
+                ThreadPoolExecutor() as pool:
+            directory = Path(name)
+            (directory / "guest/installed").mkdir(parents=True)
+            # In turn, so that the second finds the first's work in ccache.
+            for source in [only] if only else _SOURCES:
+                _install_all(source, kernel, directory, tally)
+            using = pool.submit(_use_all, kernel, directory, tally)
+            _check_on_host(directory, tally)
+            using.result()
+    except (SetupError, GuestLost) as error:
+        tally.add("FAIL", "setting up", str(error))
+    return tally.finish()
+
+
+sys.exit(main())
