@@ -96,8 +96,7 @@ dist:
 		.gitignore Kbuild LICENSE Makefile dkms.conf docs include module \
 		packaging scripts tests tool $(wildcard *.md)
 
-# The packages are built from the tarball, and with Debian's flags alone.
-deb: MAKEOVERRIDES :=
+# The packages are built from the tarball, so the tree stays clean.
 deb: dist
 	rm -rf $(BUILD)/deb
 	mkdir $(BUILD)/deb

@@ -7,11 +7,13 @@ ifeq ($(origin CC),default)
 ifneq ($(LLVM),)
 TOOL_CC := $(filter %/,$(LLVM))clang$(filter -%,$(LLVM)) \
 	$(if $(CROSS_COMPILE),--target=$(notdir $(CROSS_COMPILE:%-=%)))
+TOOL_LINKER := -fuse-ld=lld
 else ifneq ($(CROSS_COMPILE),)
 TOOL_CC := $(CROSS_COMPILE)gcc
 endif
 endif
 TOOL_CC ?= $(CC)
+TOOL_LINK = $(TOOL_CC) $(TOOL_LINKER) $(CFLAGS) $(LDFLAGS)
 
 BUILD ?= build
 PKG_CONFIG ?= pkg-config
@@ -58,7 +60,7 @@ tool: $(BUILD)/satacct
 unit-tests: $(BUILD)/unit-tests
 
 $(BUILD)/satacct: $(TOOL_OBJECTS)
-	$(TOOL_CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(TOOL_LIBS) $(LDLIBS)
+	$(TOOL_LINK) -o $@ $^ $(TOOL_LIBS) $(LDLIBS)
 
 # One stripped file for machines with no libraries. It has objects of its own.
 static:
@@ -69,13 +71,13 @@ static:
 
 ifdef TOOL_STATIC_FLAGS
 $(STATIC): $(TOOL_OBJECTS)
-	$(TOOL_CC) $(CFLAGS) $(LDFLAGS) -static -s -Wl,--gc-sections -o $@ $^ \
+	$(TOOL_LINK) -static -s -Wl,--gc-sections -o $@ $^ \
 		$(shell $(PKG_CONFIG) --static --libs $(TOOL_PACKAGES)) \
 		-lm $(LDLIBS)
 endif
 
 $(BUILD)/unit-tests: $(UNIT_OBJECTS) $(filter-out %/tool/main.o,$(TOOL_OBJECTS))
-	$(TOOL_CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(TOOL_LIBS) \
+	$(TOOL_LINK) -o $@ $^ $(TOOL_LIBS) \
 		$(shell $(PKG_CONFIG) --libs check) $(LDLIBS)
 
 $(UNIT_OBJECTS): TOOL_FLAGS += $(UNIT_FLAGS)
