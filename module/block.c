@@ -335,12 +335,25 @@ static noinline void complete_slowly(struct request *request, u32 bytes,
 	local_irq_restore(flags);
 }
 
+/* If the next in line seems issued, it was only waiting for this room. */
+static __always_inline void make_room(const struct request *request)
+{
+	const void *next = sa_request_next_in_line(request);
+	struct sa_flight *flight = next && next != request ?
+					   sa_flight_find(&sa_requests, next) :
+					   NULL;
+
+	if (flight)
+		flight->issued = max(flight->submitted, sa_block_clock());
+}
+
 static void on_completion(void *unused, SA_REQUEST_DONE_ARGS)
 {
 	unsigned long flags;
 	bool done;
 	u64 now;
 
+	make_room(request);
 	if (unlikely(SA_REQUEST_FAILED ||
 		     SA_REQUEST_BYTES_DONE < blk_rq_bytes(request) ||
 		     sa_request_in_flush_sequence(request))) {

@@ -4,7 +4,10 @@
 BUILD_DEBS := gcc libc6-dev make pkg-config libnl-3-dev libnl-genl-3-dev \
 	libkmod-dev libjson-c-dev
 GUEST_DEBS := $(BUILD_DEBS) binutils busybox-static cpio \
-	debian-archive-keyring kmod python3 qemu-system-x86 xz-utils
+	debian-archive-keyring kmod python3 qemu-system-x86 xz-utils \
+	gcc-i686-linux-gnu libc6-dev-i386-cross
+ARM_DEBS := qemu-system-arm gcc-arm-linux-gnueabihf libc6-dev-armhf-cross
+ARM64_DEBS := $(ARM_DEBS) gcc-aarch64-linux-gnu libc6-dev-arm64-cross
 LINT_DEBS := $(GUEST_DEBS) check clang-format clang-tidy flake8 mypy \
 	shellcheck
 
@@ -21,14 +24,19 @@ else
 GUEST_KERNELS = --kernels '$(KERNELS)'
 endif
 
-.PHONY: test demo bench lint
+.PHONY: test test-matrix demo bench lint
 
 # Each builds in a second make, which then finds the packages just installed.
 test:
-	@scripts/need-packages $(GUEST_DEBS) check
+	@scripts/need-packages $(GUEST_DEBS) check \
+		$(if $(findstring arm,$(KERNELS)),$(ARM_DEBS)) \
+		$(if $(findstring arm64,$(KERNELS))$(filter all,$(KERNELS)),$(ARM64_DEBS))
 	@$(MAKE) -s tool unit-tests
 	@tests/vm/run test $(GUEST_KERNELS) \
 		$(if $(ONLY),$(ONLY),--unit-tests $(BUILD)/unit-tests)
+
+test-matrix:
+	@$(MAKE) --no-print-directory test KERNELS=all
 
 demo:
 	@scripts/need-packages $(GUEST_DEBS)

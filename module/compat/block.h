@@ -151,6 +151,23 @@ static inline bool sa_queue_takes_requests(const struct request_queue *queue)
 #define sa_request_stamp(request) ((request)->start_time_ns)
 #endif
 
+/*
+ * A legacy queue traces an issue when the driver first looks at the request,
+ * which then stays at the queue's head until there is room. Returns that head,
+ * as a key only, or NULL.
+ */
+static inline const void *sa_request_next_in_line(const struct request *request)
+{
+#ifdef HAVE_LEGACY_QUEUE
+	const struct list_head *head = &request->q->queue_head;
+	struct list_head *first = READ_ONCE(head->next);
+
+	if (request->q->request_fn && first != head)
+		return list_entry(first, struct request, queuelist);
+#endif
+	return NULL;
+}
+
 static inline bool sa_request_passthrough(struct request *request)
 {
 #ifdef HAVE_REQUEST_TYPE

@@ -30,6 +30,7 @@ MEMBER(task_struct, pid);
 
 #ifdef PROBE_SCHED_HEADERS
 #include <linux/sched/clock.h>
+#include <linux/sched/task_stack.h>
 #endif
 
 #ifdef PROBE_SYNCHRONIZE_SCHED

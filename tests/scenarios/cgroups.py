@@ -7,7 +7,7 @@ from .checks import (OF_CPU_STAT, OF_CPU_STAT_INFERRED, OF_SCHEDSTAT,
                      SECOND, adds_up, at_least, at_most, cpu_stat, equal,
                      ledger, near, row, rows, verdict, waited)
 
-QUOTA = "CFS_BANDWIDTH SCHED_INFO"
+QUOTA = "CFS_BANDWIDTH"
 EXACT = f"{QUOTA} KPROBES"
 
 

@@ -89,11 +89,9 @@ def b3_merged_writes(guest):
 
 
 def queueing_disk(guest, scheduler, requests=""):
-    queue = "/sys/block/nullb0/queue"
     out, report = at_rest(guest, f"""
         slow_disk 10 1
-        echo {scheduler} >{queue}/scheduler
-        {requests and f"echo {requests} >{queue}/nr_requests"}""", """
+        io_scheduler {scheduler} {requests}""", """
         work steps -j 16 -t 20000 read:/dev/nullb0:1 >own &
         sleep 5
         satacct use --json 5 1 >use
@@ -188,7 +186,7 @@ def b7_device_number_is_reused(guest):
     near(mean(reads["service"]), 30 * MS, OF_SCHEDSTAT)
 
 
-@scenario(needs=SCSI_DISK, since=(4, 5))
+@scenario(needs=SCSI_DISK, since=(4, 12))
 def errors_are_counted(guest):
     out, report = at_rest(guest, "scsi_disk", f"""
         echo 2 >{FAULTS}/opts
@@ -201,7 +199,10 @@ def errors_are_counted(guest):
         work steps store:/dev/sda:5 >own
         wait $!""", ("medium error", "I/O error"))
     equal(out.number("dd.status"), 1)
-    equal(row(report, name="sda", op="read")["errors"], 3)
+    # Every read fails, and some kernels try each twice.
+    reads = equals_diskstats(out, "sda").reads
+    at_least(reads, 3)
+    equal(row(report, name="sda", op="read")["errors"], reads)
     equal(row(report, name="sda", op="write")["errors"], 0)
     equal(verdict(out.json("use"), "disk", "sda"), "errors")
 

@@ -78,12 +78,12 @@ def two_busy_threads(guest):
     equal(verdict(out.json("use"), "cpu", "all"), "saturated")
 
 
-@scenario(needs="SCHED_INFO")
+@scenario()
 def s3_two_busy_threads(guest):
     two_busy_threads(guest)
 
 
-@scenario(V1_PREEMPTIBLE, needs="SCHED_INFO PREEMPTION")
+@scenario(V1_PREEMPTIBLE, needs="PREEMPTION CGROUPS")
 def s3_two_busy_threads_with_full_preemption(guest):
     two_busy_threads(guest)
 
@@ -100,10 +100,12 @@ def one_busy_thread_is_no_queue(guest):
 
 @scenario(SMP, needs="SCHED_INFO")
 def threads_that_migrate_agree_with_schedstat(guest):
+    """The scheduler dates a preemption from the wake-up that causes it, and a
+    busy host can put milliseconds between the two. So wake-ups are few."""
     out = guest.run("""
         load
-        satacct time --json -o report -- work steps -j 5 -t 5000 \\
-            cpu:0 spin:30 cpu:1 spin:30 sleep:5 >own
+        satacct time --json -o report -- work steps -j 5 -t 6000 \\
+            cpu:0 spin:400 cpu:1 spin:400 sleep:5 >own
     """)
     report, accounts = out.json("report"), out.json_lines("own")
     adds_up(report)

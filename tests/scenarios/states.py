@@ -9,12 +9,12 @@ from .checks import (BLOCKED, MS, OF_SCHEDSTAT, OF_WALL_TIME, SECOND, at_least,
 NULL_DISK = "BLK_DEV_NULL_BLK"
 
 
-def timed(guest, steps, setup="", expect_log=()):
+def timed(guest, steps, setup="", expect_log=(), work="work"):
     """Returns the workload's row, and its own account of itself."""
     out = guest.run(f"""
         {setup}
         load
-        satacct time --json -o report -- work steps {steps} >own
+        satacct time --json -o report -- {work} steps {steps} >own
     """, expect_log)
     own = out.json("own")
     return row(ledger(out.json("report")), tid=own["pid"]), own
@@ -43,7 +43,7 @@ def work_disk_and_lock_in_turn(guest):
     near(thread["ns"]["io"], 50 * 70 * MS, OF_SCHEDSTAT)
 
 
-@scenario(needs="SCHED_INFO")
+@scenario()
 def runq_under_the_real_time_limit(guest):
     if guest.kernel.version >= (6, 12):
         # A deadline server took the limit's place, and needs someone to serve.
@@ -155,10 +155,10 @@ def stopped_by_a_signal_or_a_tracer(guest):
     expect(guest, "stopped", "stop:100", "traced:100")
 
 
-def frozen_thread(guest):
-    out = guest.run("""
+def frozen_thread(guest, steps):
+    out = guest.run(f"""
         load
-        start chilly work steps -n chilly -t 60000 spin:1 sleep:9
+        start chilly work steps -n chilly -t 60000 {steps}
         freeze $! 3 >/dev/null &
         sleep 1
         satacct offcpu --by thread --json 1 1 >report
@@ -171,14 +171,28 @@ def frozen_thread(guest):
 
 @scenario(needs="CGROUP_FREEZER")
 def stopped_by_the_freezer(guest):
-    frozen_thread(guest)
+    frozen_thread(guest, "spin:1 sleep:9")
 
 
 @scenario(V1_PREEMPTIBLE, needs="CGROUP_FREEZER")
 def stopped_by_the_v1_freezer(guest):
-    frozen_thread(guest)
+    # From Linux 6.1 it freezes a sleeper where it lies, which no probe sees.
+    frozen_thread(guest, "spin:1")
 
 
 @scenario(needs="SYSVIPC")
 def other(guest):
     expect(guest, "other", "message:100")
+
+
+@scenario(needs="COMPAT UNIX EPOLL FILE_LOCKING")
+def causes_of_a_32_bit_program(guest):
+    steps = {"sleep": ("sleep", "signal"), "poll": ("poll", "select", "epoll"),
+             "lock": ("futex", "flock", "fcntl"), "child": ("child",),
+             "net": ("recv", "socket-read"), "pipe": ("pipe-read",)}
+    thread, own = timed(guest, " ".join(
+        f"{kind}:500" for kinds in steps.values() for kind in kinds),
+        work="work32")
+    for state, kinds in steps.items():
+        near(thread["ns"][state], sum(blocked(own, kind) for kind in kinds),
+             OF_SCHEDSTAT)

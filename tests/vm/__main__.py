@@ -10,9 +10,9 @@ import sys
 import tempfile
 from pathlib import Path
 
-from . import build, initramfs, kernels, runner, scenario
+from . import build, initramfs, kernels, refusals, runner, scenario
 from .guest import TIMEOUT, Guest
-from .host import BUILD, SetupError, say
+from .host import SetupError, say
 from .qemu import GuestLost, Machine
 
 
@@ -24,6 +24,8 @@ def _kernels(options: argparse.Namespace,
     if options.kdir:
         return [kernels.user_built(options.kdir, options.image)]
     names = options.kernels.replace(",", " ").split() or default
+    if "all" in names:
+        names = kernels.MATRIX
     return [kernels.packaged(name) for name in dict.fromkeys(names)]
 
 
@@ -38,8 +40,10 @@ def _test(options: argparse.Namespace, directory: Path) -> int:
     tally = runner.Tally()
     if options.unit_tests:
         runner.run_unit_tests(options.unit_tests, tally)
-    runner.run_scenarios(_kernels(options, kernels.DEFAULT), chosen,
-                         directory, options.jobs, tally)
+    targets = _kernels(options, kernels.DEFAULT)
+    if targets[0].root and not options.patterns:
+        refusals.check(targets[0], tally)
+    runner.run_scenarios(targets, chosen, directory, options.jobs, tally)
     return tally.finish()
 
 
@@ -48,14 +52,13 @@ def _shell(options: argparse.Namespace, directory: Path) -> int:
     machine = Machine(options.cpus,
                       options.shift if options.cpus == 1 else None,
                       options.cgroups, options.append)
-    tool = [BUILD / "satacct"] if (BUILD / "satacct").exists() else []
     variants = [] if options.no_module else ["satacct"] + [
         name for name in re.findall(r"/([\w-]+)\.ko", script)
         if name in build.VARIANTS]
     status = 0
     for kernel in _kernels(options, ("6.1",)):
         archive = initramfs.pack(kernel, directory, variants,
-                                 tool + options.program)
+                                 [build.tool(kernel), *options.program])
         say(f"Booting {kernel.release}")
         with contextlib.closing(Guest(kernel, archive, machine)) as guest:
             output = guest.execute(script, options.timeout,
@@ -81,7 +84,7 @@ def _build(options: argparse.Namespace, _: Path) -> int:
 def _parser() -> argparse.ArgumentParser:
     common = argparse.ArgumentParser(add_help=False)
     common.add_argument("-k", "--kernels", default="",
-                        help="any of " + ",".join(kernels.PACKAGED))
+                        help="all, or any of " + ",".join(kernels.MATRIX))
     common.add_argument("--kdir", type=Path, help="a built kernel tree")
     common.add_argument("--image", type=Path, help="the image of --kdir")
     parser = argparse.ArgumentParser("tests/vm/run", description=__doc__)

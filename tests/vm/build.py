@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-only
-"""Builds what a guest runs: the module for its kernel, and the workload."""
+"""Builds what a guest runs: modules, the tool and the workload."""
 
 import filecmp
 import os
@@ -8,7 +8,7 @@ from pathlib import Path
 
 from . import debian
 from .host import BUILD, SOURCE, locked, run
-from .kernels import Kernel
+from .kernels import FROM_SOURCE, Kernel
 
 # Each build of the module: what it adds to the make line.
 VARIANTS = {
@@ -16,16 +16,17 @@ VARIANTS = {
     "satacct-faults": ("SATACCT_FAULTS=1",),
     "sparse": ("C=2", "CF=-Wsparse-error"),
 }
+MODULE_SOURCES = ("Kbuild", "module", "include")
 _PASSED_ON = ("ARCH", "CC", "CROSS_COMPILE", "LD", "LLVM")
 
 
-def _copy_sources(directory: Path) -> None:
+def copy_sources(directory: Path, *tops: str) -> None:
     """Copies what changed, so that make rebuilds that and no more."""
     listing = directory / ".sources"
     # Leave out what a build in the checkout made, for some other kernel.
-    sources = ["Kbuild"] + [
-        str(path.relative_to(SOURCE))
-        for top in ("module", "include") for path in (SOURCE / top).rglob("*")
+    sources = [
+        str(path.relative_to(SOURCE)) for top in tops
+        for path in (SOURCE / top, *(SOURCE / top).rglob("*"))
         if path.is_file() and not path.name.startswith(".")
         and path.suffix != ".o" and path.name != "features.h"]
     if listing.exists():
@@ -39,31 +40,69 @@ def _copy_sources(directory: Path) -> None:
     listing.write_text("\n".join(sources))
 
 
-def module(kernel: Kernel, variant: str = "satacct") -> bytes:
-    """Returns the module. On Debian's kernels any warning is an error."""
-    directory = BUILD / "vm" / kernel.release / variant
+def kbuild(kernel: Kernel, directory: Path, *settings: str) -> None:
+    """On Debian's kernels any warning is an error."""
     make = ("make", "-s", f"-j{os.cpu_count()}", "-C", str(kernel.headers),
-            "modules", *VARIANTS[variant])
+            *settings)
+    architecture = kernel.architecture
+    if not kernel.root:
+        run(*make, f"M={directory}", *(
+            f"{name}={os.environ[name]}" for name in _PASSED_ON
+            if os.environ.get(name)))
+        return
+    if architecture.kbuild:
+        make += (f"ARCH={architecture.kbuild}",
+                 f"CROSS_COMPILE={architecture.triplet}-")
+    debian.run_inside(kernel.root, directory, *make, "M=/src", "W=1",
+                      "KCFLAGS=-Werror")
+
+
+def module(kernel: Kernel, variant: str = "satacct") -> bytes:
+    directory = BUILD / "vm" / kernel.release / variant
     with locked(directory):
-        _copy_sources(directory)
-        if kernel.root:
-            debian.run_inside(kernel.root, directory, *make, "M=/src", "W=1",
-                              "KCFLAGS=-Werror")
-        else:
-            run(*make, f"M={directory}", *(
-                f"{name}={os.environ[name]}" for name in _PASSED_ON
-                if os.environ.get(name)))
+        copy_sources(directory, *MODULE_SOURCES)
+        kbuild(kernel, directory, "modules", *VARIANTS[variant])
         return (directory / "satacct.ko").read_bytes()
 
 
-def workload(kernel: Kernel) -> bytes:
+def slow_disk(kernel: Kernel) -> Path:
+    """Builds our stand-in for null_blk, for a kernel from before that."""
+    directory = BUILD / "vm" / kernel.release / "slow_disk"
+    with locked(directory):
+        copy_sources(directory, "tests/vm/slow_disk")
+        kbuild(kernel, directory / "tests/vm/slow_disk", "modules")
+    return directory / "tests/vm/slow_disk/null_blk.ko"
+
+
+def tool(kernel: Kernel) -> Path:
+    """Boards and appliances get the static tool; the rest, the usual one."""
     architecture = kernel.architecture
-    program = BUILD / "vm" / architecture.debian / "work"
+    if not architecture.kbuild and kernel.name not in FROM_SOURCE:
+        return BUILD / "satacct"
+    directory = BUILD / "vm" / architecture.debian / "tool"
+    make = ("make", "-s", f"-j{os.cpu_count()}", "static", "BUILD=build",
+            "TOOL_WERROR=-Werror")
+    with locked(directory):
+        copy_sources(directory, "Makefile", "Kbuild", "include", "tool",
+                      "tests/tests.mk")
+        if kernel.root and architecture.kbuild:
+            debian.run_inside(
+                kernel.root, directory, *make, "-C", "/src",
+                f"CROSS_COMPILE={architecture.triplet}-", "PKG_CONFIG=pkgconf",
+                f"PKG_CONFIG_LIBDIR=/usr/lib/{architecture.triplet}/pkgconfig")
+        else:
+            run(*make, cwd=directory)
+        return Path(shutil.copy(directory / "build/satacct-static",
+                                directory / "satacct"))
+
+
+def workload(triplet: str) -> bytes:
+    program = BUILD / "vm" / triplet / "work"
     sources = sorted((SOURCE / "tests/vm/workload").glob("*.[ch]"))
     with locked(program.parent):
         if not program.exists() or program.stat().st_mtime < max(
                 source.stat().st_mtime for source in sources):
-            run(architecture.compiler, "-O2", "-Wall", "-Wextra", "-Werror",
+            run(f"{triplet}-gcc", "-O2", "-Wall", "-Wextra", "-Werror",
                 "-D_GNU_SOURCE", "-D_FILE_OFFSET_BITS=64", "-static",
                 "-pthread", "-o", program,
                 *(source for source in sources if source.suffix == ".c"))

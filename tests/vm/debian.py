@@ -61,16 +61,31 @@ class _Apt:
         return run(program, *self._options, *arguments, cwd=self.archives)
 
 
-def _download(apt: _Apt, flavour: str, tools: tuple[str, ...]) -> str:
-    """Fetches the flavour's current kernel, and returns its release."""
-    release = re.findall(r"Depends: linux-headers-(\S+)", apt(
+def _download(apt: _Apt, flavour: str, tools: tuple[str, ...],
+              foreign: tuple[str, ...]) -> str:
+    """Fetches the flavour's current kernel, if any, and returns its release.
+
+    A flavour of another architecture is named as in "armmp:armhf". Its packages
+    come without their dependencies, which would bring a native compiler.
+    """
+    apt("apt-get", "install", "--download-only", "--yes", *_BASE, *tools)
+    if not flavour:
+        return ""
+    _, colon, architecture = flavour.partition(":")
+    suffix = colon + architecture
+    release = re.findall(r"Depends: linux-headers-([^\s:]+)", apt(
         "apt-cache", "depends", f"linux-headers-{flavour}"))[0]
-    apt("apt-get", "install", "--download-only", "--yes",
-        f"linux-headers-{release}", *_BASE, *tools)
+    headers = f"linux-headers-{release}{suffix}"
+    if suffix:
+        apt("apt-get", "download", headers,
+            *(name + suffix for name in foreign),
+            f"linux-headers-{release.rpartition('-')[0]}-common")
+    else:
+        apt("apt-get", "install", "--download-only", "--yes", headers)
     # The image's own parts, without the initramfs tools that it depends on.
     parts = re.findall(r"Depends: (linux-(?:binary|modules)-\S+)", apt(
-        "apt-cache", "depends", f"linux-image-{release}"))
-    apt("apt-get", "download", f"linux-image-{release}", *parts)
+        "apt-cache", "depends", f"linux-image-{release}{suffix}"))
+    apt("apt-get", "download", f"linux-image-{release}{suffix}", *parts)
     return str(release)
 
 
@@ -89,18 +104,19 @@ def _unpack(archives: Path, root: Path) -> None:
 
 
 def fetch(directory: Path, suite: str, flavour: str, architecture: str,
-          tools: tuple[str, ...]) -> tuple[Path, str]:
+          tools: tuple[str, ...],
+          foreign: tuple[str, ...] = ()) -> tuple[Path, str]:
     """Returns the root and the kernel's release, downloading them once."""
     root, state, stamp = (directory / name
                           for name in ("root", "apt", "release"))
     with locked(directory):
         if not stamp.exists():
-            say(f"Fetching the {flavour} kernel and compiler of Debian "
-                f"{suite} into {directory}")
+            say(f"Fetching a kernel and compiler of Debian {suite} "
+                f"into {directory}")
             for leftover in (root, state):
                 shutil.rmtree(leftover, ignore_errors=True)
             apt = _Apt(state, suite, architecture)
-            release = _download(apt, flavour, tools)
+            release = _download(apt, flavour, tools, foreign)
             _unpack(apt.archives, root)
             shutil.rmtree(state)
             stamp.write_text(release)

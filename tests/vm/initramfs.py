@@ -30,6 +30,8 @@ def _drivers(kernel: Kernel) -> Path:
         files = {path.name.split(".")[0].replace("-", "_"): path
                  for pattern in ("*.ko", "*.ko.xz")
                  for path in kernel.modules.rglob(pattern)}
+        if kernel.predates_null_blk:
+            files["null_blk"] = build.slow_disk(kernel)
         pending = list(_DRIVERS)
         while pending:
             if path := files.pop(pending.pop().replace("-", "_"), None):
@@ -66,7 +68,9 @@ def pack(kernel: Kernel, directory: Path, variants: Iterable[str],
     """Writes an initramfs under the directory, with /VARIANT.ko for each."""
     root = directory / f"{kernel.name}.root"
     shutil.copytree(_drivers(kernel) / "lib", root / "lib")
-    for program in (Path("/bin/busybox"), *programs):
+    architecture = kernel.architecture
+    userland = kernel.root if architecture.kbuild and kernel.root else "/"
+    for program in (Path(userland, "bin/busybox"), *programs):
         if not program.is_file():
             raise SetupError(f"{program} is missing")
         _add_program(root, program)
@@ -74,7 +78,9 @@ def pack(kernel: Kernel, directory: Path, variants: Iterable[str],
         _add(root, script.name, script.read_bytes())
     for variant in variants:
         _add(root, f"{variant}.ko", build.module(kernel, variant))
-    _add(root, "bin/work", build.workload(kernel))
+    _add(root, "bin/work", build.workload(architecture.triplet))
+    if "COMPAT" in kernel.options:
+        _add(root, "bin/work32", build.workload(architecture.narrow_triplet))
     archive = directory / f"{kernel.name}.cpio"
     root.chmod(0o755)
     run("cpio", "--create", "--format=newc", "--owner=0:0", "-O", archive,

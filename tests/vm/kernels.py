@@ -6,7 +6,7 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from . import debian
+from . import debian, source
 from .host import CACHE, SetupError
 
 
@@ -16,14 +16,25 @@ class Architecture:
     option: str  # the Kconfig symbol that tells it
     qemu: tuple[str, ...]
     append: str
-    compiler: str  # for the workload
+    triplet: str  # of its compiler
+    narrow_triplet: str = ""  # for 32-bit programs on a 64-bit kernel
+    kbuild: str = ""  # ARCH, if it is cross-built
 
 
 X86_64 = Architecture(
     "amd64", "X86_64",
     ("qemu-system-x86_64", "-cpu", "qemu64,+rdtscp"),
-    "console=ttyS0 tsc=reliable no_timer_check", "x86_64-linux-gnu-gcc")
-ARCHITECTURES = (X86_64,)
+    "console=ttyS0 tsc=reliable no_timer_check", "x86_64-linux-gnu",
+    "i686-linux-gnu")
+ARMV7 = Architecture(
+    "armhf", "ARM",
+    ("qemu-system-arm", "-M", "virt,highmem=off", "-cpu", "cortex-a15"),
+    "console=ttyAMA0", "arm-linux-gnueabihf", kbuild="arm")
+ARM64 = Architecture(
+    "arm64", "ARM64",
+    ("qemu-system-aarch64", "-M", "virt", "-cpu", "cortex-a57"),
+    "console=ttyAMA0", "aarch64-linux-gnu", ARMV7.triplet, "arm64")
+ARCHITECTURES = (X86_64, ARMV7, ARM64)
 
 
 @dataclass(frozen=True)
@@ -32,6 +43,16 @@ class Packaged:
     flavour: str = "amd64"
     architecture: Architecture = X86_64
     tools: tuple[str, ...] = ()  # more packages for its build root
+    foreign: tuple[str, ...] = ()  # and some of the guest's architecture
+
+
+def _cross(flavour: str, architecture: Architecture) -> Packaged:
+    return Packaged(
+        "bookworm", f"{flavour}:{architecture.debian}", architecture,
+        (f"gcc-{architecture.triplet}", "linux-kbuild-6.1", "pkgconf",
+         f"libc6-dev-{architecture.debian}-cross"),
+        ("busybox-static", "libjson-c-dev", "libnl-3-dev",
+         "libnl-genl-3-dev"))
 
 
 PACKAGED = {
@@ -39,7 +60,13 @@ PACKAGED = {
     "6.1": Packaged("bookworm", tools=("sparse",)),
     "6.12": Packaged("trixie"),
     "newest": Packaged("sid"),
+    "6.1-rt": Packaged("bookworm", "rt-amd64"),
+    "6.12-rt": Packaged("trixie", "rt-amd64"),
+    "armv7": _cross("armmp", ARMV7),
+    "arm64": _cross("arm64", ARM64),
 }
+FROM_SOURCE = ("appliance", "minimal")
+MATRIX = (*PACKAGED, *FROM_SOURCE)
 DEFAULT = ("5.10", "6.1", "newest")
 
 
@@ -64,17 +91,47 @@ class Kernel:
     def version(self) -> tuple[int, ...]:
         return tuple(map(int, re.findall(r"\d+", self.release)[:2]))
 
+    @property
+    def predates_null_blk(self) -> bool:
+        return (self.version < (3, 13) and "BLOCK" in self.options
+                and "BLK_DEV_NULL_BLK" not in self.options)
+
+    def has(self, option: str) -> bool:
+        """Whether it has what today's kernels call by this Kconfig symbol."""
+        return (option in self.options
+                or _FORMERLY.get(option) in self.options
+                or self.version < _ALWAYS_BEFORE.get(option, ())
+                or option == "BLK_DEV_NULL_BLK" and self.predates_null_blk)
+
+
+_FORMERLY = {"SCHED_INFO": "SCHEDSTATS", "PREEMPTION": "PREEMPT",
+             "MQ_IOSCHED_DEADLINE": "IOSCHED_DEADLINE"}
+_ALWAYS_BEFORE = {"MULTIUSER": (4, 1)}
+
 
 def _options(config: Path) -> dict[str, str]:
     return dict(re.findall(r"^CONFIG_(\w+)=(.*)", config.read_text(), re.M))
 
 
+def _from_source(name: str) -> Kernel:
+    root, _ = debian.fetch(CACHE / "source", "bookworm", "", X86_64.debian,
+                           source.TOOLS)
+    tree = source.build(root, name)
+    release = (tree / "include/config/kernel.release").read_text().strip()
+    return Kernel(name, release, tree / "arch/x86/boot/bzImage",
+                  Path("/", tree.relative_to(root)), tree,
+                  _options(tree / ".config"), root)
+
+
 def packaged(name: str) -> Kernel:
+    if name in FROM_SOURCE:
+        return _from_source(name)
     if name not in PACKAGED:
-        raise SetupError(f"no kernel '{name}': use {', '.join(PACKAGED)}")
+        raise SetupError(f"no kernel '{name}': use {', '.join(MATRIX)}")
     entry = PACKAGED[name]
     root, release = debian.fetch(CACHE / name, entry.suite, entry.flavour,
-                                 entry.architecture.debian, entry.tools)
+                                 entry.architecture.debian, entry.tools,
+                                 entry.foreign)
     modules = root / "usr/lib/modules" / release
     headers = f"usr/src/linux-headers-{release}"
     image = root / f"boot/vmlinuz-{release}"

@@ -15,7 +15,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
-from . import initramfs
+from . import build, initramfs
 from .guest import Guest, ScriptFailed
 from .host import BUILD, SetupError, say
 from .kernels import Kernel
@@ -146,7 +146,7 @@ def _plan(kernel: Kernel, scenarios: list[Scenario], directory: Path,
     say(f"Building for {kernel.release}")
     try:
         archive = initramfs.pack(kernel, directory, sorted(variants),
-                                 [BUILD / "satacct"])
+                                 [build.tool(kernel)])
     except SetupError as error:
         tally.add("FAIL", f"{kernel.name:6} build", str(error))
         return []

@@ -37,7 +37,7 @@ class Scenario:
         """Why the kernel cannot run this, if it cannot."""
         options = self.options + (("SMP",) if self.machine.cpus > 1 else ())
         for option in options:
-            if option not in kernel.options:
+            if not kernel.has(option):
                 return f"needs CONFIG_{option}"
         if kernel.version < self.since:
             return "needs Linux " + ".".join(map(str, self.since))

@@ -97,14 +97,29 @@ freeze() { # PID SECONDS
 		"write:$group/$file:$off"
 }
 
-# /dev/nullb0, which takes a fixed time for each request.
+# /dev/nullb0, which takes a fixed time for each request. It is a legacy
+# single-queue disk on the kernels that have those.
 slow_disk() { # MILLISECONDS DEPTH [PARAMETER=VALUE...]
-	local latency="$1" depth="$2"
+	local latency="$1" depth="$2" mode=2
 	shift 2
-	modprobe null_blk nr_devices=1 gb=1 queue_mode=2 irqmode=2 \
+	case $(uname -r) in [34].*) mode=1 ;; esac
+	modprobe null_blk nr_devices=1 gb=1 queue_mode=$mode irqmode=2 \
 		completion_nsec="${latency}000000" hw_queue_depth="$depth" "$@"
 	await test -b /dev/nullb0
-	echo none >/sys/block/nullb0/queue/scheduler
+	io_scheduler none
+}
+
+# A legacy queue's least number of requests stands in for blk-mq's default.
+io_scheduler() { # none|mq-deadline [REQUESTS]
+	local queue=/sys/block/nullb0/queue name="$1" requests="${2:-}"
+	if grep -q noop $queue/scheduler; then
+		case $name in
+		none) name=noop ;;
+		*) name=deadline requests=${requests:-4} ;;
+		esac
+	fi
+	echo "$name" >$queue/scheduler
+	[ -z "$requests" ] || echo "$requests" >$queue/nr_requests
 }
 
 # /dev/sda, which keeps its data, has a write-back cache and can misbehave.

@@ -159,7 +159,7 @@ static void follow_plan(struct plan *plan)
 {
 	int schedstat = open("/proc/self/schedstat", O_RDONLY);
 	struct account before, after;
-	int64_t start, end;
+	int64_t start, end, spun_queued = 0;
 	long rounds = 0;
 
 	if (plan->cpu >= 0)
@@ -177,6 +177,15 @@ static void follow_plan(struct plan *plan)
 
 			step->kind->run(step->argument);
 			after = read_account(schedstat);
+			/* Spinning never blocks, which tells without schedstat. */
+			if (schedstat < 0 && step->kind->run == step_spin) {
+				const int64_t queued = after.wall -
+						       before.wall -
+						       (after.cpu - before.cpu);
+
+				step->spent.queued += queued;
+				spun_queued += queued;
+			}
 			step->spent.wall += after.wall - before.wall;
 			step->spent.cpu += after.cpu - before.cpu;
 			step->spent.queued += after.queued - before.queued;
@@ -184,6 +193,7 @@ static void follow_plan(struct plan *plan)
 		}
 	}
 	before.wall -= start;
+	before.queued += spun_queued;
 	print_plan(plan, &before, rounds);
 }
 
