@@ -1,0 +1,50 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* A profile: named stacks, and the time spent in each. What renderers draw. */
+#ifndef SATACCT_MODEL_PROFILE_H
+#define SATACCT_MODEL_PROFILE_H
+
+#include <time.h>
+
+#include "model/states.h"
+#include "util/arena.h"
+
+/* The state of a stack from a folded file that names none. */
+#define STATE_UNKNOWN (-1)
+
+enum frame_kind {
+	FRAME_THREAD, /* a thread's name: the root, or a waker */
+	FRAME_USER,
+	FRAME_KERNEL,
+	FRAME_NOTE, /* "[lost]", "[truncated]", "[not sampled]", "[woken by]" */
+};
+
+/* The name is users' text, as found: any bytes but NUL. */
+struct frame {
+	const char *name;
+	enum frame_kind kind;
+};
+
+struct stack {
+	const struct frame *frames; /* from the root to the leaf */
+	size_t depth;
+	int state; /* enum satacct_state */
+	uint64_t ns;
+};
+
+/* A zeroed one is empty. */
+struct profile {
+	struct arena arena;
+	const char *title; /* "Wall-clock time of pid 812" */
+	struct timespec time; /* at its end; 0 if not known */
+	uint64_t window_ns; /* 0 if not known */
+	VEC(const char *) notices; /* sentences that qualify it */
+	VEC(struct stack) stacks; /* no two alike, in no order */
+	struct profile_index *index; /* private */
+};
+
+/* Copies the frames and their names, and adds to an equal stack if there is one. */
+void profile_add(struct profile *profile, const struct frame *frames,
+		 size_t depth, int state, uint64_t ns);
+void profile_free(struct profile *profile);
+
+#endif

@@ -1,0 +1,76 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Turns a sample's registers and memory into named frames. */
+#ifndef SATACCT_STACKS_NAMER_H
+#define SATACCT_STACKS_NAMER_H
+
+#include "model/profile.h"
+#include "satacct/capture.h"
+
+#define BUILD_ID_MAX 32
+
+/* What tells one file from another on any machine. */
+struct file_identity {
+	const char *path; /* as the process named it; "[vdso]" */
+	uint64_t size;
+	uint8_t build_id[BUILD_ID_MAX];
+	size_t build_id_length;
+};
+
+struct mapping {
+	uint64_t start, end, offset;
+	struct file_identity file; /* no path for anonymous memory */
+	int fd; /* live: the very file, perhaps O_PATH; else negative */
+};
+
+struct namer_options {
+	const char *symfs; /* where a capture's files are; NULL for "/" */
+};
+
+struct user_stack {
+	uint64_t space_id;
+	enum satacct_abi abi;
+	struct satacct_registers registers;
+	const uint8_t *memory; /* from sp up */
+	size_t size;
+};
+
+struct namer *namer_create(const struct namer_options *options);
+void namer_destroy(struct namer *namer);
+
+/* Fills in all but the path, from a descriptor. Needs no optional library. */
+void file_identify(struct file_identity *file, int fd);
+
+/* Copies what it needs, and closes the mappings' descriptors. */
+void namer_add_space(struct namer *namer, uint64_t space_id, uint32_t pid,
+		     const struct mapping *mappings, size_t count);
+
+/* The text of a process's perf-PID.map. It can come at any time before naming. */
+void namer_add_perf_map(struct namer *namer, uint32_t pid, const char *text,
+			size_t length);
+
+/* Whether any frame so far was in the process's anonymous memory. */
+bool namer_wants_perf_map(const struct namer *namer, uint32_t pid);
+
+/*
+ * Unwinding is quick, and is done as samples arrive. It gives places, innermost
+ * first: small numbers, equal for equal code. @whole says that it reached the
+ * thread's first frame. Naming is slow the first time, and is done at the end.
+ */
+size_t namer_unwind(struct namer *namer, const struct user_stack *stack,
+		    uint32_t *places, size_t most, bool *whole);
+const char *namer_name(struct namer *namer, uint32_t place);
+
+/* Sentences on what could not be named or unwound, and the cure. */
+const char *namer_notice(const struct namer *namer, size_t index);
+
+/*
+ * Kernel names from a System.map or a vmlinux, shifted so that schedule() is at
+ * @schedule_address. NULL for an address that is not the kernel proper's.
+ */
+struct kernel_names *kernel_names_read(const char *path,
+				       uint64_t schedule_address,
+				       struct error *error);
+const char *kernel_name(const struct kernel_names *names, uint64_t address);
+void kernel_names_free(struct kernel_names *names);
+
+#endif
