@@ -37,12 +37,15 @@ struct profile {
 	const char *title; /* "Wall-clock time of pid 812" */
 	struct timespec time; /* at its end; 0 if not known */
 	uint64_t window_ns; /* 0 if not known */
+	/* If not 0, "ns" is a count in an unknown unit, multiplied by this. */
+	double per_count;
+	bool compare_shares; /* scale an earlier profile to this one's total */
 	VEC(const char *) notices; /* sentences that qualify it */
 	VEC(struct stack) stacks; /* no two alike, in no order */
 	struct profile_index *index; /* private */
 };
 
-/* Copies the frames and their names, and adds to an equal stack if there is one. */
+/* Copies the frames and their names, or adds to an equal stack. */
 void profile_add(struct profile *profile, const struct frame *frames,
 		 size_t depth, int state, uint64_t ns);
 void profile_free(struct profile *profile);

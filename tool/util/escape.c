@@ -79,6 +79,44 @@ const char *repair_utf8(struct arena *arena, const char *text)
 	return repaired;
 }
 
+static bool is_printable(const unsigned char *text, size_t length)
+{
+	static const struct {
+		uint32_t first, last;
+	} unprintable[] = {
+		{ 0, 0x1f },	    { 0x7f, 0x9f },	{ 0x2028, 0x202e },
+		{ 0x2066, 0x2069 }, { 0xfeff, 0xfeff }, { 0xfffe, 0xffff },
+	};
+	uint32_t point = *text & (0xffU >> length);
+
+	for (size_t i = 1; i < length; i++)
+		point = point << 6 | (text[i] & 0x3f);
+	for (size_t i = 0; i < ARRAY_SIZE(unprintable); i++)
+		if (point >= unprintable[i].first &&
+		    point <= unprintable[i].last)
+			return false;
+	return true;
+}
+
+const char *escape_unprintable(struct arena *arena, const char *text)
+{
+	const unsigned char *next = (const unsigned char *)text;
+	char *escaped = arena_array(arena, strlen(text) + 1, 4);
+	char *end = escaped;
+
+	while (*next) {
+		size_t length = utf8_length(next);
+
+		if (length && is_printable(next, length)) {
+			end = mempcpy(end, next, length);
+			next += length;
+		} else {
+			end += sprintf(end, "\\x%02x", *next++);
+		}
+	}
+	return escaped;
+}
+
 size_t text_width(const char *text)
 {
 	size_t total = 0, width;

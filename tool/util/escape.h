@@ -11,6 +11,12 @@ const char *escape_terminal(struct arena *arena, const char *text);
 /* Each byte that is not part of valid UTF-8 becomes U+FFFD. */
 const char *repair_utf8(struct arena *arena, const char *text);
 
+/*
+ * For files, whatever the locale: bad UTF-8, and characters that end a line,
+ * turn it around or are forbidden in XML, become \xNN.
+ */
+const char *escape_unprintable(struct arena *arena, const char *text);
+
 /* The terminal columns that escaped text takes. */
 size_t text_width(const char *text);
 

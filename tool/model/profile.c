@@ -1,0 +1,63 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Adding up equal stacks. Each name and each list of frames is kept once. */
+#include "model/profile.h"
+
+#include <string.h>
+
+#include "util/intern.h"
+
+struct profile_index {
+	struct intern_table names, frame_lists, stacks;
+	VEC(struct frame) scratch;
+};
+
+/* Equal names share an address, so equal lists have equal bytes. */
+static uint32_t intern_frames(struct profile *profile,
+			      const struct frame *frames, size_t depth)
+{
+	struct profile_index *index = profile->index;
+	struct arena *arena = &profile->arena;
+
+	while (index->scratch.count <= depth)
+		(void)vec_push(arena, &index->scratch);
+	for (size_t i = 0; i < depth; i++) {
+		uint32_t name = intern(arena, &index->names, frames[i].name,
+				       strlen(frames[i].name));
+
+		/* By member, so that the padding stays zero. */
+		index->scratch.at[i].name = index->names.keys.at[name].bytes;
+		index->scratch.at[i].kind = frames[i].kind;
+	}
+	return intern(arena, &index->frame_lists, index->scratch.at,
+		      depth * sizeof(*frames));
+}
+
+void profile_add(struct profile *profile, const struct frame *frames,
+		 size_t depth, int state, uint64_t ns)
+{
+	struct arena *arena = &profile->arena;
+	struct profile_index *index;
+	uint32_t key[2], number;
+
+	if (!ns)
+		return;
+	if (!profile->index)
+		profile->index = arena_array(arena, 1, sizeof(*index));
+	index = profile->index;
+	key[0] = intern_frames(profile, frames, depth);
+	key[1] = (uint32_t)state;
+	number = intern(arena, &index->stacks, key, sizeof(key));
+	if (number == profile->stacks.count)
+		*vec_push(arena, &profile->stacks) = (struct stack){
+			.frames = index->frame_lists.keys.at[key[0]].bytes,
+			.depth = depth,
+			.state = state,
+		};
+	profile->stacks.at[number].ns += ns;
+}
+
+void profile_free(struct profile *profile)
+{
+	arena_free(&profile->arena);
+	*profile = (struct profile){ 0 };
+}
