@@ -21,6 +21,7 @@
 #include "disk.h"
 #include "flight.h"
 #include "hook.h"
+#include "sampler.h"
 #include "thread.h"
 
 /* What the notes on a request's bios said. */
@@ -39,6 +40,15 @@ static __always_inline void add_time(struct sa_disk_op *op,
 				     enum sa_disk_time time, u64 ns)
 {
 	sa_histogram_add(&op->times[time], &on_cpu->times[time], ns);
+}
+
+static void tell_if_slow(const struct sa_disk *disk,
+			 struct satacct_slow_request request)
+{
+	if (request.total_ns < (u64)atomic64_read(&sa_slow_request_ns))
+		return;
+	memcpy(request.disk, disk->name, sizeof(request.disk) - 1);
+	sa_sample_request(&request);
 }
 
 static void drop_note(struct sa_flight *note)
@@ -284,6 +294,7 @@ static void complete_part(struct request *request, u32 bytes, bool failed)
 		atomic64_inc(&op->errors);
 	submitted = flight->submitted;
 	issued = flight->issued;
+	failed = flight->failed;
 	sa_flight_release(flight, disk);
 	if (now < issued) {
 		sa_lose(SA_LOST_CLOCK_BACKWARDS, 1);
@@ -292,6 +303,13 @@ static void complete_part(struct request *request, u32 bytes, bool failed)
 	add_time(op, on_cpu, SA_QUEUE, issued - submitted);
 	add_time(op, on_cpu, SA_SERVICE, now - issued);
 	add_time(op, on_cpu, SA_TOTAL, now - submitted);
+	tell_if_slow(disk, (struct satacct_slow_request){
+				   .total_ns = now - submitted,
+				   .service_ns = now - issued,
+				   .bytes = blk_rq_bytes(request),
+				   .op = op - disk->ops,
+				   .failed = failed,
+			   });
 }
 
 /* The usual case of complete_part(): all of it at once, on a busy disk. */
@@ -309,7 +327,8 @@ static __always_inline bool complete_quickly(const struct request *request,
 	service = now - flight->issued;
 	total = now - flight->submitted;
 	if (unlikely(!disk || flight->failed ||
-		     (service | total) >> SATACCT_RANGE_BITS))
+		     (service | total) >=
+			     (u64)atomic64_read(&sa_slow_request_ns)))
 		return false;
 	on_cpu = this_cpu_ptr(&disk->cpus->ops[flight->op]);
 	if (unlikely(!on_cpu->times[SA_QUEUE].own ||
@@ -433,10 +452,18 @@ static void end_bio(struct sa_flight *flight, struct sa_disk *disk, bool failed)
 	sa_count(&on_cpu->bytes, bytes);
 	if (failed)
 		atomic64_inc(&op->errors);
-	if (total < 0)
+	if (total < 0) {
 		sa_lose(SA_LOST_CLOCK_BACKWARDS, 1);
-	else
-		add_time(op, on_cpu, SA_TOTAL, total);
+		return;
+	}
+	add_time(op, on_cpu, SA_TOTAL, total);
+	tell_if_slow(disk, (struct satacct_slow_request){
+				   .total_ns = total,
+				   .service_ns = ~0ULL,
+				   .bytes = bytes,
+				   .op = op - disk->ops,
+				   .failed = failed,
+			   });
 }
 
 static void on_bio_completion(void *unused, SA_BIO_DONE_ARGS)

@@ -19,9 +19,6 @@
 #include "compat/syscalls.h"
 #include "compat/task.h"
 
-/* These have no system call of their own, whatever their registers say. */
-#define KERNEL_THREAD_FLAGS (PF_KTHREAD | PF_IO_WORKER | PF_USER_WORKER)
-
 static bool is_terminal(unsigned int major)
 {
 	switch (major) {
@@ -130,8 +127,8 @@ static __always_inline enum sa_call current_call(struct task_struct *task,
 	 * A dying task's registers describe a call that is over. While it has
 	 * its files, it has the stack that the registers are saved on.
 	 */
-	if (unlikely(task->flags &
-			     (KERNEL_THREAD_FLAGS | PF_EXITING | PF_SIGNALED) ||
+	if (unlikely(task->flags & (SA_KERNEL_THREAD_FLAGS | PF_EXITING |
+				    PF_SIGNALED) ||
 		     !task->mm || !task->files))
 		return SA_CALL_UNKNOWN;
 	call = sa_task_call(task);
@@ -150,8 +147,8 @@ u8 sa_cause(struct task_struct *task, struct sa_clues *clues)
 	if (unlikely(state & (__TASK_STOPPED | __TASK_TRACED) ||
 		     sa_task_frozen(task, state)))
 		return SATACCT_STOPPED;
-	if (unlikely(task->flags & KERNEL_THREAD_FLAGS) && !task->in_iowait &&
-	    !clues->kernel_lock &&
+	if (unlikely(task->flags & SA_KERNEL_THREAD_FLAGS) &&
+	    !task->in_iowait && !clues->kernel_lock &&
 	    state & (TASK_INTERRUPTIBLE | TASK_NOLOAD | TASK_PARKED))
 		return SATACCT_IDLE;
 	/* Outside a call, only a fault or a memory limit puts a thread to sleep. */

@@ -44,6 +44,7 @@ static LIST_HEAD(removed); /* oldest first */
 static u32 lingering;
 static u64 removed_ns[SATACCT_STATES];
 static char path_buffer[SA_VALUE_BYTES];
+static const char *selections[SA_CAPTURES];
 
 struct sa_cgroup *sa_cgroup_find(const struct cgroup_subsys_state *css)
 {
@@ -127,6 +128,47 @@ static void free_path(struct sa_cgroup *group)
 	group->path = NULL;
 }
 
+static bool is_fixed(const struct sa_cgroup *group)
+{
+	return group == root || group == sa_unattributed;
+}
+
+static const char *name_of(const struct sa_cgroup *group)
+{
+	if (is_fixed(group))
+		return group == root ? "/" : "(unattributed)";
+	return group->path ?: "(no memory for its path)";
+}
+
+static bool is_within(const char *path, const char *top)
+{
+	const size_t length = strlen(top);
+
+	return length <= 1 || (!strncmp(path, top, length) &&
+			       (!path[length] || path[length] == '/'));
+}
+
+static void apply_selections(struct sa_cgroup *group)
+{
+	unsigned int slot;
+	u8 unselected = 0;
+
+	for (slot = 0; slot < SA_CAPTURES; slot++)
+		if (selections[slot] &&
+		    !is_within(name_of(group), selections[slot]))
+			unselected |= BIT(slot);
+	WRITE_ONCE(group->unselected, unselected);
+}
+
+void sa_cgroups_select(unsigned int slot, const char *path)
+{
+	struct sa_cgroup *group;
+
+	selections[slot] = path;
+	list_for_each_entry(group, &present, node)
+		apply_selections(group);
+}
+
 /* Groups of cgroup v1 can be renamed. */
 static void update_path(struct sa_cgroup *group)
 {
@@ -143,6 +185,7 @@ static void update_path(struct sa_cgroup *group)
 		return;
 	free_path(group);
 	group->path = strcpy(path, path_buffer);
+	apply_selections(group);
 }
 
 static void let_go(struct sa_cgroup *group)
@@ -173,11 +216,6 @@ static void enter_born(void)
 			sa_histogram_prepare(&group->runq);
 	}
 	list_splice_tail(&batch, &present);
-}
-
-static bool is_fixed(const struct sa_cgroup *group)
-{
-	return group == root || group == sa_unattributed;
 }
 
 void sa_cgroups_update(void)
@@ -281,13 +319,6 @@ void sa_cgroups_begin_snapshot(void)
 		memset(group->members_ns, 0, sizeof(group->members_ns));
 	list_for_each_entry(group, &removed, node)
 		memset(group->members_ns, 0, sizeof(group->members_ns));
-}
-
-static const char *name_of(const struct sa_cgroup *group)
-{
-	if (is_fixed(group))
-		return group == root ? "/" : "(unattributed)";
-	return group->path ?: "(no memory for its path)";
 }
 
 static void put_ledger(struct sa_stream *stream, const u64 *balance_ns,

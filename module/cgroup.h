@@ -10,6 +10,9 @@
 
 struct cgroup_subsys_state;
 
+/* How many captures can run at once. */
+#define SA_CAPTURES 4
+
 struct sa_cgroup_cpu {
 	struct sa_throttle_clock clock;
 	struct sa_histogram_cpu runq, episodes;
@@ -25,6 +28,7 @@ struct sa_cgroup {
 		*parent; /* for a CPU controller's group, bar the root */
 	struct hlist_node by_css;
 	atomic_t users; /* live threads, pending moves and children */
+	u8 unselected; /* the slots of the captures that leave it out */
 	bool shown; /* threads have been counted under it */
 
 	/* The books. */
@@ -65,6 +69,8 @@ void sa_cgroups_update(void);
 void sa_cgroups_retire(struct list_head *retired);
 void sa_cgroups_free(struct list_head *retired);
 u32 sa_cgroups_count(void);
+/* Narrows a slot's capture to a path, which must last until NULL widens it. */
+void sa_cgroups_select(unsigned int slot, const char *path);
 /* Readies the records for a snapshot's threads to be summed into them. */
 void sa_cgroups_begin_snapshot(void);
 void sa_cgroups_put(struct sa_stream *stream, u64 cut);

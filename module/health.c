@@ -17,6 +17,12 @@ static const char *const feature_names[SA_FEATURES] = {
 	[SA_FEATURE_BLOCK_ERRORS] = "block_errors",
 	[SA_FEATURE_NETLINK] = "netlink",
 	[SA_FEATURE_DEBUGFS] = "debugfs",
+	[SA_FEATURE_STACKS] = "stacks",
+	[SA_FEATURE_WAIT_STACKS] = "wait_stacks",
+	[SA_FEATURE_WAKERS] = "wakers",
+	[SA_FEATURE_USER_STACKS] = "user_stacks",
+	[SA_FEATURE_KERNEL_STACKS] = "kernel_stacks",
+	[SA_FEATURE_KERNEL_SYMBOLS] = "kernel_symbols",
 };
 
 static const char *const loss_names[SA_LOSSES] = {
@@ -40,6 +46,11 @@ void sa_feature_off(enum sa_feature feature, const char *why, ...)
 	va_start(arguments, why);
 	vsnprintf(reasons[feature], sizeof(reasons[feature]), why, arguments);
 	va_end(arguments);
+}
+
+bool sa_feature_on(enum sa_feature feature)
+{
+	return !reasons[feature][0];
 }
 
 void sa_lose(enum sa_loss loss, u64 amount)

@@ -19,6 +19,12 @@ enum sa_feature {
 	SA_FEATURE_BLOCK_ERRORS,
 	SA_FEATURE_NETLINK,
 	SA_FEATURE_DEBUGFS,
+	SA_FEATURE_STACKS,
+	SA_FEATURE_WAIT_STACKS,
+	SA_FEATURE_WAKERS,
+	SA_FEATURE_USER_STACKS,
+	SA_FEATURE_KERNEL_STACKS,
+	SA_FEATURE_KERNEL_SYMBOLS,
 	SA_FEATURES
 };
 
@@ -39,6 +45,7 @@ __printf(2, 3) void sa_feature_off(enum sa_feature feature, const char *why,
 				   ...);
 
 /* Any context. */
+bool sa_feature_on(enum sa_feature feature);
 void sa_lose(enum sa_loss loss, u64 amount);
 
 void sa_health_put(struct sa_stream *stream);

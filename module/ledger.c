@@ -2,13 +2,6 @@
 /* Reading a ledger, and its rare writes. The model is in ledger.h. */
 #include "ledger.h"
 
-static u8 reported_state(const struct sa_ledger *ledger)
-{
-	const u8 state = READ_ONCE(ledger->state);
-
-	return state == SA_UNSEEN ? READ_ONCE(ledger->first_state) : state;
-}
-
 /* A reader may see a write half done, and must not trip over that. */
 static void project(const struct sa_ledger *ledger, u64 time,
 		    struct sa_ledger_view *view)
@@ -17,7 +10,7 @@ static void project(const struct sa_ledger *ledger, u64 time,
 	u64 open = sa_elapsed(since, time);
 
 	memcpy(view->ns, ledger->ns, sizeof(view->ns));
-	view->state = reported_state(ledger);
+	view->state = sa_ledger_state(ledger);
 	view->cpu = READ_ONCE(ledger->cpu);
 	view->open_runq_ns = 0;
 	view->until = since;
@@ -64,10 +57,44 @@ void sa_ledger_read(const struct sa_ledger *ledger, u64 time,
 	} while (sa_read_retry(&ledger->sequence, count));
 }
 
+static void add_to_wait(struct sa_wait *wait, u8 state, u64 length)
+{
+	if (state == SATACCT_RUNQ) {
+		wait->runq_ns += length;
+	} else if (state == SATACCT_THROTTLED) {
+		wait->throttled_ns += length;
+	} else if (sa_state_blocks(state)) {
+		wait->blocked_ns += length;
+		wait->cause = state;
+	}
+}
+
+bool sa_ledger_read_wait(const struct sa_ledger *ledger, u64 time,
+			 struct sa_wait *wait)
+{
+	struct sa_ledger_view view;
+	unsigned int state;
+	u32 count;
+
+	do {
+		count = sa_read_begin(&ledger->sequence);
+		*wait = ledger->wait;
+		project(ledger, time, &view);
+		for (state = 0; state < SATACCT_STATES; state++)
+			if (view.ns[state] != ledger->ns[state])
+				add_to_wait(wait, state,
+					    view.ns[state] - ledger->ns[state]);
+	} while (sa_read_retry(&ledger->sequence, count));
+	return view.state != SATACCT_RUN && view.state != SA_EXITED &&
+	       wait->began <= time;
+}
+
 u64 sa_ledger_close_unseen(struct sa_ledger *ledger, u64 cut, u64 now)
 {
-	const u8 state = reported_state(ledger);
-	const s64 length = sa_ledger_close(ledger, state, cut, now);
+	const u8 state = sa_ledger_state(ledger);
+	const u64 length =
+		max_t(s64, sa_ledger_close(ledger, state, cut, now), 0);
 
-	return state == SATACCT_RUNQ && length > 0 ? length : 0;
+	add_to_wait(&ledger->wait, state, length);
+	return state == SATACCT_RUNQ ? length : 0;
 }

@@ -37,6 +37,21 @@ struct sa_ledger_view {
 	u8 state;
 };
 
+/* The closed parts of a thread's time off the CPU, since it last left it. */
+struct sa_wait {
+	u64 began;
+	u64 blocked_ns, runq_ns, throttled_ns;
+	u8 cause; /* of the blocked part, if there is one */
+};
+
+/* The queued part, as far as a mask of states takes it in. */
+static __always_inline u64 sa_wait_queued_ns(const struct sa_wait *wait,
+					     u32 states)
+{
+	return (states & BIT(SATACCT_RUNQ) ? wait->runq_ns : 0) +
+	       (states & BIT(SATACCT_THROTTLED) ? wait->throttled_ns : 0);
+}
+
 struct sa_ledger {
 	struct sa_sequence sequence;
 	u8 state; /* never THROTTLED: that is a share of a RUNQ interval */
@@ -46,7 +61,7 @@ struct sa_ledger {
 	u64 since;
 	const struct sa_throttle_clock *clock;
 	u64 clock_mark; /* its reading at `since` */
-	u64 carried_runq_ns; /* of this wait, on the CPUs that it came from */
+	struct sa_wait wait;
 	u64 cut_at; /* the cut that at_cut is for */
 	u64 ns[SATACCT_STATES];
 	struct sa_ledger_view at_cut;
@@ -56,6 +71,18 @@ static inline bool sa_state_blocks(u8 state)
 {
 	return state >= SATACCT_IO && state < SATACCT_STATES;
 }
+
+/* Any context. */
+static inline u8 sa_ledger_state(const struct sa_ledger *ledger)
+{
+	const u8 state = READ_ONCE(ledger->state);
+
+	return state == SA_UNSEEN ? READ_ONCE(ledger->first_state) : state;
+}
+
+/* The wait that was open at a time, up to then. False if there is none now. */
+bool sa_ledger_read_wait(const struct sa_ledger *ledger, u64 time,
+			 struct sa_wait *wait);
 
 void sa_ledger_keep_cut(struct sa_ledger *ledger, u64 cut, u64 now);
 
@@ -112,9 +139,11 @@ static __always_inline s64 sa_ledger_close_wait(struct sa_ledger *ledger,
 			sa_ledger_throttled_share(ledger, reading, length);
 
 		ledger->ns[SATACCT_THROTTLED] += share;
+		ledger->wait.throttled_ns += share;
 		length -= share;
 	}
 	ledger->ns[SATACCT_RUNQ] += length;
+	ledger->wait.runq_ns += length;
 	return length;
 }
 

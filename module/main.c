@@ -11,6 +11,7 @@
 #include "clues.h"
 #include "cpu.h"
 #include "debugfs.h"
+#include "device.h"
 #include "disk.h"
 #include "memory.h"
 #include "netlink.h"
@@ -34,6 +35,7 @@ static void stop(void)
 {
 	sa_debugfs_stop();
 	sa_netlink_stop();
+	sa_device_stop();
 
 	sa_block_stop();
 	sa_clues_stop();
@@ -88,6 +90,7 @@ static int start(void)
 	sa_block_start();
 
 	/* Nothing may fail from here: a failed load ignores readers' references. */
+	sa_device_start();
 	sa_netlink_start();
 	sa_debugfs_start();
 	return 0;

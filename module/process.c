@@ -111,24 +111,34 @@ void sa_processes_adopt(void)
 }
 
 static void each_live_thread(const struct sa_process *process,
-			     void (*visit)(struct sa_thread *thread))
+			     sa_thread_visitor *visit, void *data)
 {
 	struct sa_thread *thread;
 
 	list_for_each_entry(thread, &process->threads, sibling) {
 		if (thread->in_ring)
 			continue;
-		visit(thread);
+		visit(thread, data);
 		cond_resched();
 	}
 }
 
-void sa_processes_each_live_thread(void (*visit)(struct sa_thread *thread))
+void sa_processes_each_live_thread(sa_thread_visitor *visit, void *data)
 {
 	const struct sa_process *process;
 
 	list_for_each_entry(process, &processes, node)
-		each_live_thread(process, visit);
+		each_live_thread(process, visit, data);
+}
+
+static void refresh(struct sa_thread *thread, void *unused)
+{
+	sa_thread_refresh(thread);
+}
+
+void sa_processes_refresh(void)
+{
+	sa_processes_each_live_thread(refresh, NULL);
 }
 
 static void enter_in_ring(struct sa_thread *thread)
@@ -160,7 +170,7 @@ static void book_news(struct sa_thread *thread)
 	if (unplaced || process_moved)
 		sa_pools_refill();
 	if (process_moved)
-		each_live_thread(thread->process, sa_thread_refresh);
+		each_live_thread(thread->process, refresh, NULL);
 	else if (unplaced)
 		sa_thread_refresh(thread);
 	sa_thread_book_moves(thread, ~0ULL);

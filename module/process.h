@@ -8,6 +8,8 @@
 struct sa_stream;
 struct sa_thread;
 
+typedef void sa_thread_visitor(struct sa_thread *thread, void *data);
+
 struct sa_thread_counts {
 	u32 alive;
 	u64 exited, dropped;
@@ -21,7 +23,9 @@ void sa_processes_update(void);
 void sa_processes_retire(struct list_head *retired);
 void sa_processes_free(struct list_head *retired);
 
-void sa_processes_each_live_thread(void (*visit)(struct sa_thread *thread));
+void sa_processes_each_live_thread(sa_thread_visitor *visit, void *data);
+/* Catches up with every thread's name and cgroup. */
+void sa_processes_refresh(void);
 struct sa_thread_counts sa_processes_counts(void);
 
 /*

@@ -33,7 +33,7 @@ static u8 observe(struct task_struct *task, struct sa_clues *clues)
 	return SATACCT_RUNQ;
 }
 
-static void observe_again(struct sa_thread *thread)
+static void observe_again(struct sa_thread *thread, void *unused)
 {
 	struct sa_clues clues = { .kernel_lock = NULL };
 	struct task_struct *task;
@@ -114,7 +114,7 @@ void sa_scan_threads(void)
 
 	mutex_lock(&sa_books_lock);
 	sa_processes_adopt();
-	sa_processes_each_live_thread(observe_again);
+	sa_processes_each_live_thread(observe_again, NULL);
 	sa_books_update();
 	mutex_unlock(&sa_books_lock);
 }

@@ -16,6 +16,7 @@
 #include "compat/task.h"
 #include "cpu.h"
 #include "hook.h"
+#include "sampler.h"
 #include "sched.h"
 #include "thread.h"
 
@@ -174,6 +175,10 @@ static __always_inline void switch_out(struct sa_cpu *cpu,
 	} else {
 		sa_ledger_close_unseen(ledger, at.cut, at.now);
 	}
+	ledger->wait.began = ledger->since;
+	ledger->wait.blocked_ns = 0;
+	ledger->wait.runq_ns = 0;
+	ledger->wait.throttled_ns = 0;
 	if (state == SATACCT_RUNQ)
 		begin_wait(thread, task, smp_processor_id(), at.now);
 	else
@@ -196,7 +201,7 @@ static __always_inline void end_wait(struct sa_cpu *cpu,
 	if (unlikely(waited < 0))
 		return;
 	cpu->closed.runq_ns += waited;
-	waited += ledger->carried_runq_ns;
+	waited = ledger->wait.runq_ns; /* on the CPUs that it came from, too */
 	sa_histogram_add_own(cpu->runq, waited);
 	group = READ_ONCE(thread->group);
 	sa_histogram_add(&group->runq, &this_cpu_ptr(group->cpus)->runq,
@@ -215,7 +220,6 @@ static __always_inline void switch_in(struct sa_cpu *cpu,
 	else
 		cpu->closed.runq_ns +=
 			sa_ledger_close_unseen(ledger, at.cut, at.now);
-	ledger->carried_runq_ns = 0;
 	/* Readers follow this before they retry, and its group can now go. */
 	WRITE_ONCE(ledger->clock, &sa_never_throttled);
 	ledger->state = SATACCT_RUN;
@@ -261,6 +265,8 @@ static void on_switch(void *unused, SA_SWITCH_ARGS)
 	cpu->running = in;
 	sa_write_end(&cpu->sequence);
 
+	if (unlikely(READ_ONCE(sa_capturing)) && in)
+		sa_sample_wait(in, next);
 	if (unlikely(out_state == SA_EXITED))
 		sa_thread_died(out, prev);
 }
@@ -311,6 +317,9 @@ static void on_wakeup(void *unused, SA_WAKEUP_ARGS)
 	sa_write_begin(&thread->ledger.sequence);
 	at = this_moment();
 	blocked = sa_ledger_close(&thread->ledger, state, at.cut, at.now);
+	if (likely(blocked >= 0))
+		thread->ledger.wait.blocked_ns = blocked;
+	thread->ledger.wait.cause = state;
 	begin_wait(thread, task, task_cpu(task), at.now);
 	sa_write_end(&thread->ledger.sequence);
 	if (likely(blocked >= 0))
@@ -321,15 +330,20 @@ static void on_wakeup(void *unused, SA_WAKEUP_ARGS)
 
 static void on_first_wakeup(void *unused, SA_WAKEUP_ARGS)
 {
+	const struct sa_thread *parent = this_cpu_read(sa_cpus.running);
 	struct sa_thread *thread;
 
 	sa_probe_rcu_lock();
 	thread = sa_thread_enter(task, current, SATACCT_RUNQ, NULL);
 	sa_probe_rcu_unlock();
-	if (!thread)
+	if (!thread) {
 		sa_lose(SA_LOST_THREAD_RECORDS, 1);
-	else if (thread->ledger.state == SA_UNSEEN)
+		return;
+	}
+	if (thread->ledger.state == SA_UNSEEN)
 		wake_unseen(thread, task);
+	if (READ_ONCE(sa_capturing) && parent)
+		sa_sample_birth(thread, parent);
 }
 
 /* A blocked task is moved without the run-queue lock, and has nothing to settle. */
@@ -356,7 +370,6 @@ static void on_migration(void *unused, struct task_struct *task, int to)
 	cpu->closed.runq_ns += waited;
 	sa_write_end(&cpu->sequence);
 
-	ledger->carried_runq_ns += waited;
 	ledger->cpu = to;
 	ledger->sighted = false;
 	if (ledger->clock != &sa_never_throttled) {

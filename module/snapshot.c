@@ -10,10 +10,10 @@
 #include "cgroup.h"
 #include "cpu.h"
 #include "disk.h"
+#include "health.h"
 #include "memory.h"
 #include "process.h"
 #include "snapshot.h"
-#include "thread.h"
 #include "worker.h"
 
 #define LEDGER_PARTS \
@@ -68,7 +68,7 @@ static void put_books(struct sa_stream *stream, u32 parts, u64 exited_since)
 
 	sa_books_update();
 	if (parts & LEDGER_PARTS)
-		sa_processes_each_live_thread(sa_thread_refresh);
+		sa_processes_refresh();
 	cut = make_cut();
 	sa_processes_adopt();
 	sa_cgroups_begin_snapshot();

@@ -158,6 +158,7 @@ static void fill_in(struct sa_thread *thread, struct task_struct *task,
 
 	thread->born_at = sa_now();
 	thread->ledger.since = thread->born_at;
+	thread->ledger.wait.began = thread->born_at;
 	thread->ledger.state = SA_UNSEEN;
 	thread->ledger.first_state = first_state;
 	thread->ledger.cpu = task_cpu(task);

@@ -12,6 +12,14 @@
 
 struct sa_process;
 
+/* By capture slot. */
+struct sa_thread_sampling {
+	/* The serial of the capture whose reader it descends from. */
+	u32 lineage[SA_CAPTURES];
+	/* What its waker decided, for the wait that began at `woken_from`. */
+	u64 woken_from, wake_weight[SA_CAPTURES];
+};
+
 struct sa_thread {
 	/* For probes. `task` is a key, and is never followed. */
 	const struct task_struct *task;
@@ -21,6 +29,7 @@ struct sa_thread {
 	struct sa_cgroup *group; /* changed under sa_table_lock */
 	struct sa_clues clues;
 	struct sa_ledger ledger;
+	struct sa_thread_sampling sampling;
 
 	/* Set at birth. We hold a reference on each pid. */
 	struct pid *tid, *tgid, *parent_tgid;

@@ -101,7 +101,8 @@ enum satacct_sample_kind {
 };
 
 enum satacct_sample_flag {
-	SATACCT_SAMPLE_LOST = 1 << 0, /* no room, or no chance, for its stacks */
+	SATACCT_SAMPLE_LOST = 1
+			      << 0, /* no room, or no chance, for its stacks */
 	SATACCT_SAMPLE_KERNEL_CUT = 1 << 1, /* there were more kernel frames */
 	/* The copy ended at its limit, not at the end of readable memory. */
 	SATACCT_SAMPLE_USER_CUT = 1 << 2,
@@ -182,8 +183,8 @@ struct satacct_mapping {
 
 /*
  * A process gets a new space_id at its first sample, and whenever the amount of
- * its executable memory has changed since. The module holds the address space,
- * for two seconds at most, until NEXT_SPACE lists it; so a process that has
+ * its executable memory has changed since. The module holds the address space
+ * until NEXT_SPACE lists it, or none is listed for a second or two; so a process that has
  * exited still has names. Call it until it gives EAGAIN after each read().
  */
 struct satacct_space {
@@ -211,8 +212,10 @@ struct satacct_symbol {
 #define SATACCT_IOC_MAGIC 0xB9
 #define SATACCT_IOC_START _IOWR(SATACCT_IOC_MAGIC, 0x50, struct satacct_capture)
 #define SATACCT_IOC_SET_RATE _IOW(SATACCT_IOC_MAGIC, 0x51, __u32)
-#define SATACCT_IOC_STOP _IOR(SATACCT_IOC_MAGIC, 0x52, struct satacct_capture_end)
-#define SATACCT_IOC_NEXT_SPACE _IOWR(SATACCT_IOC_MAGIC, 0x53, struct satacct_space)
+#define SATACCT_IOC_STOP \
+	_IOR(SATACCT_IOC_MAGIC, 0x52, struct satacct_capture_end)
+#define SATACCT_IOC_NEXT_SPACE \
+	_IOWR(SATACCT_IOC_MAGIC, 0x53, struct satacct_space)
 #define SATACCT_IOC_SYMBOL _IOWR(SATACCT_IOC_MAGIC, 0x54, struct satacct_symbol)
 
 #endif

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only WITH Linux-syscall-note */
 /*
- * The whole protocol between satacct.ko and its readers.
+ * The whole protocol between satacct.ko and the readers of its figures. Stack
+ * samples have capture.h.
  *
  * Transports
  * ----------
@@ -85,6 +86,7 @@ enum satacct_record {
 	 *   block_flushes   the flushes sent to a disk are seen
 	 *   block_errors    their failed requests are seen (else no ERRORS)
 	 *   netlink, debugfs
+	 * and those that capture.h lists.
 	 */
 	SATACCT_REC_FEATURE,
 	/* NAME, COUNT: something that could not be accounted. */

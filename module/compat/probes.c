@@ -262,3 +262,69 @@ MEMBER(genl_ops, validate);
 #include <net/genetlink.h>
 MEMBER(genl_family, resv_start_op);
 #endif
+
+/* Stacks */
+
+#ifdef PROBE_SCHED_WAKING
+#include <trace/events/sched.h>
+TRACEPOINT(sched_waking, struct task_struct *);
+#endif
+
+#ifdef PROBE_STACK_TRACE_SAVE
+#include <linux/stacktrace.h>
+DECLARED(stack_trace_save);
+#endif
+
+#ifdef PROBE_RAW_COPY_FROM_USER
+#include <linux/uaccess.h>
+DECLARED(raw_copy_from_user);
+#endif
+
+#ifdef PROBE_THREAD_USERSP
+#include <linux/sched.h>
+MEMBER(thread_struct, usersp);
+#endif
+
+#ifdef PROBE_MM_VDSO
+#include <linux/mm_types.h>
+MEMBER(mm_struct, context.vdso);
+#endif
+
+#ifdef PROBE_MMAP_LOCK
+#include <linux/mm.h>
+DECLARED(mmap_read_trylock);
+#endif
+
+#ifdef PROBE_POLL_T
+__poll_t mask;
+#endif
+
+#ifdef PROBE_HRTIMER_SETUP
+#include <linux/hrtimer.h>
+DECLARED(hrtimer_setup);
+#endif
+
+#ifdef PROBE_HRTIMER_HARD
+#include <linux/hrtimer.h>
+DECLARED(HRTIMER_MODE_REL_PINNED_HARD);
+#endif
+
+#ifdef PROBE_HRTIMER_IRQSAFE
+#include <linux/hrtimer.h>
+MEMBER(hrtimer, irqsafe);
+#endif
+
+#ifdef PROBE_IRQ_WORK_PLAIN_FLAGS
+#include <linux/irq_work.h>
+MEMBER(irq_work, flags);
+#endif
+
+#ifdef PROBE_HK_TYPE_TICK
+#include <linux/sched/isolation.h>
+DECLARED(HK_TYPE_TICK);
+#endif
+
+#ifdef PROBE_HK_FLAG_TICK
+#include <linux/sched/isolation.h>
+DECLARED(HK_FLAG_TICK);
+#endif

@@ -56,6 +56,9 @@
 #define PF_USER_WORKER 0
 #endif
 
+/* These have no user registers of their own, whatever is saved for them. */
+#define SA_KERNEL_THREAD_FLAGS (PF_KTHREAD | PF_IO_WORKER | PF_USER_WORKER)
+
 static inline unsigned int sa_task_state(const struct task_struct *task)
 {
 #ifdef HAVE_TASK_UNDERSCORE_STATE

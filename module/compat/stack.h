@@ -1,0 +1,139 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* What sampling stacks needs: interrupts, unwinders, registers, user memory. */
+#ifndef SATACCT_COMPAT_STACK_H
+#define SATACCT_COMPAT_STACK_H
+
+#include <linux/hardirq.h>
+#include <linux/hrtimer.h>
+#include <linux/irq_work.h>
+#include <linux/mm.h>
+#include <linux/poll.h>
+#include <linux/ptrace.h>
+#include <asm/irq_regs.h>
+#ifdef HAVE_SCHED_HEADERS
+#include <linux/sched/mm.h>
+#endif
+#if defined(HAVE_HK_TYPE_TICK) || defined(HAVE_HK_FLAG_TICK)
+#include <linux/sched/isolation.h>
+#endif
+
+#include <satacct/capture.h>
+
+#ifdef HAVE_SCHED_WAKING
+#define SA_HAS_WAKING 1
+#else
+#define SA_HAS_WAKING 0
+#endif
+
+#if defined(CONFIG_X86) || defined(CONFIG_ARM) || defined(CONFIG_ARM64)
+#define SA_HAS_USER_STACKS 1
+#else
+#define SA_HAS_USER_STACKS 0
+#endif
+
+/* Without one of these, x86 lists whatever on the stack looks like code. */
+#if !defined(CONFIG_STACKTRACE) ||                                \
+	(defined(CONFIG_X86) && !defined(CONFIG_FRAME_POINTER) && \
+	 !defined(CONFIG_UNWINDER_ORC))
+#define SA_HAS_KERNEL_STACKS 0
+#else
+#define SA_HAS_KERNEL_STACKS 1
+#endif
+
+#ifdef HAVE_POLL_T
+typedef __poll_t sa_poll_t;
+#else
+typedef unsigned int sa_poll_t;
+#endif
+
+#ifndef HAVE_MMAP_LOCK
+#define mmap_read_trylock(mm) down_read_trylock(&(mm)->mmap_sem)
+#define mmap_read_unlock(mm) up_read(&(mm)->mmap_sem)
+#endif
+
+#ifdef HAVE_HRTIMER_HARD
+#define SA_HARD_TIMER HRTIMER_MODE_REL_PINNED_HARD
+#else
+#define SA_HARD_TIMER HRTIMER_MODE_REL_PINNED
+#endif
+
+/* "Hard" ones run in the interrupt itself on PREEMPT_RT too. */
+static inline void
+sa_init_hard_timer(struct hrtimer *timer,
+		   enum hrtimer_restart (*function)(struct hrtimer *))
+{
+#ifdef HAVE_HRTIMER_SETUP
+	hrtimer_setup(timer, function, CLOCK_MONOTONIC, SA_HARD_TIMER);
+#else
+	hrtimer_init(timer, CLOCK_MONOTONIC, SA_HARD_TIMER);
+	timer->function = function;
+#endif
+#ifdef HAVE_HRTIMER_IRQSAFE
+	timer->irqsafe = 1;
+#endif
+}
+
+static inline void sa_init_hard_irq_work(struct irq_work *work,
+					 void (*function)(struct irq_work *))
+{
+#if defined(IRQ_WORK_INIT_HARD)
+	*work = IRQ_WORK_INIT_HARD(function);
+#else
+	init_irq_work(work, function);
+#if defined(IRQ_WORK_HARD_IRQ) && defined(HAVE_IRQ_WORK_PLAIN_FLAGS)
+	work->flags = IRQ_WORK_HARD_IRQ;
+#elif defined(CONFIG_PREEMPT_RT)
+	atomic_set(&work->flags, IRQ_WORK_HARD_IRQ);
+#endif
+#endif
+}
+
+static inline bool sa_cpu_is_tickless(unsigned int cpu)
+{
+#if defined(HAVE_HK_TYPE_TICK)
+	return !housekeeping_cpu(cpu, HK_TYPE_TICK);
+#elif defined(HAVE_HK_FLAG_TICK)
+	return !housekeeping_cpu(cpu, HK_FLAG_TICK);
+#else
+	return false;
+#endif
+}
+
+/* A flag of enum satacct_sample_flag, or 0 in a thread. */
+static inline u8 sa_interrupt_kind(void)
+{
+	if (hardirq_count())
+		return SATACCT_SAMPLE_HARDIRQ;
+	return in_serving_softirq() ? SATACCT_SAMPLE_SOFTIRQ : 0;
+}
+
+/* 0 if it has none, or it is not known. */
+static inline unsigned long sa_mm_vdso(const struct mm_struct *mm)
+{
+#ifdef HAVE_MM_VDSO
+	return (unsigned long)mm->context.vdso;
+#else
+	return 0;
+#endif
+}
+
+/*
+ * With interrupts off. Return addresses, innermost first: from the instruction
+ * that was `interrupted`, or else from here.
+ */
+unsigned int sa_kernel_stack(struct pt_regs *interrupted, unsigned long *frames,
+			     unsigned int most, bool *whole);
+
+/*
+ * Fills in what is known of a user thread's registers. `switched` says that it
+ * has not been in user mode since it last left a CPU. For `current`,
+ * `interrupted` is as above.
+ */
+enum satacct_abi sa_user_registers(struct task_struct *task,
+				   struct pt_regs *interrupted, bool switched,
+				   struct satacct_registers *registers);
+
+/* Any context. False if a page is absent. */
+bool sa_copy_user_nofault(void *to, unsigned long from, u32 bytes);
+
+#endif
