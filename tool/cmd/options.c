@@ -12,6 +12,7 @@
 #define SHORTEST_INTERVAL_NS (10 * NS_PER_MS)
 #define LONGEST_INTERVAL_NS (NS_PER_S * 86400 * 366)
 #define FIRST_LONG_CODE 256
+#define HELP_COLUMN 23
 
 static const struct option_spec {
 	const char *name;
@@ -35,6 +36,32 @@ static const struct option_spec {
 			     "cover all that the module has seen, at once" },
 	[OPT_SYSROOT] = { "sysroot", 0, "DIR",
 			  "read the proc and sys captured under DIR" },
+	[OPT_MODE] = { "mode", 0, "MODE",
+		       "wall (the default), on for time on a CPU, or off" },
+	[OPT_STATE] = { "state", 0, "LIST",
+			"only these states, such as io,lock; or stalls, or all" },
+	[OPT_MIN] = { "min", 0, "TIME", "only waits this long: 10ms, 50us" },
+	[OPT_MAX] = { "max", 0, "TIME", "only waits no longer than this" },
+	[OPT_WAKERS] = { "wakers", 0, NULL,
+			 "add who ended each wait, with their stack" },
+	[OPT_USER_STACKS] = { "user-stacks", 'U', NULL, "no kernel frames" },
+	[OPT_KERNEL_STACKS] = { "kernel-stacks", 'K', NULL, "no user frames" },
+	[OPT_FREQUENCY] = { "frequency", 'F', "HZ",
+			    "on-CPU samples a second (99)" },
+	[OPT_BUDGET] = { "budget", 0, "SHARE",
+			 "how much of one CPU sampling waits may cost (1%)" },
+	[OPT_BUFFER_KB] = { "buffer-kb", 0, "KIB",
+			    "each CPU's room for samples not yet read" },
+	[OPT_STACK_KB] = { "stack-kb", 0, "KIB",
+			   "how much of a user stack to unwind, to 64 (32)" },
+	[OPT_FROM] = { "from", 0, "FILE",
+		       "read a raw capture, not this machine" },
+	[OPT_SYMFS] = { "symfs", 0, "DIR",
+			"find a raw capture's programs under DIR" },
+	[OPT_KERNEL_SYMBOLS] = { "kernel-symbols", 0, "FILE",
+				 "name kernel frames by a System.map or vmlinux" },
+	[OPT_FORMAT] = { "format", 0, "FORMAT",
+			 "what to write; by default, as the file's name ends" },
 	[OPT_TOP] = { "top", 'n', "N", "show at most N rows of text" },
 	[OPT_ALL] = { "all", 'a', NULL, "show every row, however quiet" },
 	[OPT_JSON] = { "json", 'j', NULL,
@@ -45,7 +72,7 @@ static const struct option_spec {
 
 static bool accepts(const struct syntax *syntax, int id)
 {
-	return id == OPT_HELP || syntax->options & 1U << id;
+	return id == OPT_HELP || syntax->options >> id & 1;
 }
 
 static int option_of_code(int code)
@@ -90,8 +117,14 @@ static int collect(struct options *options, const struct syntax *syntax,
 		if (specs[id].letter && specs[id].value)
 			*end++ = ':';
 	}
-	while (argv[argc])
-		argc++;
+	for (; argv[argc]; argc++) {
+		if (syntax->operands == OPERANDS_SPAN &&
+		    !strcmp(argv[argc], "--")) {
+			options->command = argv + argc + 1;
+			argv[argc] = NULL;
+			break;
+		}
+	}
 
 	optind = 0;
 	while ((code = getopt_long(argc, argv, letters, longs, NULL)) != -1) {
@@ -164,6 +197,30 @@ static int parse_interval(struct options *options, struct error *error)
 	return parse_positive(operands[1], "a count", &options->count, error);
 }
 
+static int parse_span(struct options *options, struct error *error)
+{
+	char **operands = options->operands;
+
+	if (options->command && !options->command[0])
+		return error_set(error, "no command to run");
+	if (!operands[0])
+		return 0;
+	if (!parse_duration(operands[0], &options->span_ns))
+		return error_set(
+			error,
+			"'%s' is not a time: give one like 10, 0.5 or 2m; a command goes after '--'",
+			operands[0]);
+	if (options->span_ns < SHORTEST_INTERVAL_NS ||
+	    options->span_ns > LONGEST_INTERVAL_NS)
+		return error_set(error, "the time must be from 10ms to a year");
+	if (operands[1])
+		return error_set(error, "'%s' is one argument too many",
+				 operands[1]);
+	if (options->command)
+		return error_set(error, "give a time or a command, not both");
+	return 0;
+}
+
 int options_parse(struct options *options, const struct syntax *syntax,
 		  char **argv, struct error *error)
 {
@@ -191,6 +248,8 @@ int options_parse(struct options *options, const struct syntax *syntax,
 		return error_set(error, "no command to run");
 	if (syntax->operands == OPERANDS_INTERVAL)
 		return parse_interval(options, error);
+	if (syntax->operands == OPERANDS_SPAN)
+		return parse_span(options, error);
 	return 0;
 }
 
@@ -206,7 +265,7 @@ void options_print_help(FILE *out, const struct syntax *syntax)
 
 	for (int id = 0; id < OPT_COUNT; id++) {
 		const struct option_spec *spec = &specs[id];
-		const char *letter, *name;
+		const char *letter, *name, *lead;
 
 		if (!accepts(syntax, id))
 			continue;
@@ -215,9 +274,12 @@ void options_print_help(FILE *out, const struct syntax *syntax)
 				 "";
 		name = arena_join(&arena, spec->name, " ",
 				  spec->value ? spec->value : "");
-		print_wrapped(out,
-			      arena_printf(&arena, "  %3s --%-15s", letter,
-					   name),
+		lead = arena_printf(&arena, "  %3s --%-15s", letter, name);
+		if (strlen(lead) > HELP_COLUMN) {
+			fprintf(out, "%s\n", lead);
+			lead = arena_printf(&arena, "%*s", HELP_COLUMN, "");
+		}
+		print_wrapped(out, lead,
 			      id == OPT_BY ? arena_join(&arena, spec->help, " ",
 							syntax->groupings) :
 					     spec->help);

@@ -18,6 +18,21 @@ enum option_id {
 	OPT_BUSY,
 	OPT_SINCE_LOAD,
 	OPT_SYSROOT,
+	OPT_MODE,
+	OPT_STATE,
+	OPT_MIN,
+	OPT_MAX,
+	OPT_WAKERS,
+	OPT_USER_STACKS,
+	OPT_KERNEL_STACKS,
+	OPT_FREQUENCY,
+	OPT_BUDGET,
+	OPT_BUFFER_KB,
+	OPT_STACK_KB,
+	OPT_FROM,
+	OPT_SYMFS,
+	OPT_KERNEL_SYMBOLS,
+	OPT_FORMAT,
 	OPT_TOP,
 	OPT_ALL,
 	OPT_JSON,
@@ -26,7 +41,7 @@ enum option_id {
 	OPT_COUNT
 };
 
-#define OPTION(name) (1U << OPT_##name)
+#define OPTION(name) (UINT64_C(1) << OPT_##name)
 #define OUTPUT_OPTIONS (OPTION(JSON) | OPTION(OUTPUT))
 #define REPORT_OPTIONS (OUTPUT_OPTIONS | OPTION(TOP) | OPTION(ALL))
 #define WINDOW_OPTIONS (REPORT_OPTIONS | OPTION(SINCE_LOAD) | OPTION(SYSROOT))
@@ -35,12 +50,13 @@ enum operands {
 	OPERANDS_NONE,
 	OPERANDS_INTERVAL, /* [INTERVAL [COUNT]] */
 	OPERANDS_COMMAND, /* options end at the first operand */
+	OPERANDS_SPAN, /* [SECONDS] [-- COMMAND] */
 	OPERANDS_ANY,
 };
 
 struct syntax {
 	const char *name; /* NULL for bare satacct */
-	unsigned int options;
+	uint64_t options;
 	enum operands operands;
 	const char *groupings; /* what --by takes: "cpu|cgroup" */
 };
@@ -51,6 +67,8 @@ struct options {
 	uint64_t interval_ns;
 	uint64_t count; /* of windows; 0 for no end */
 	char **operands; /* ends with NULL */
+	uint64_t span_ns; /* 0 if not given */
+	char **command; /* beside a span: what follows "--", or NULL */
 };
 
 /* @argv[0] is skipped, and the rest may be reordered. */

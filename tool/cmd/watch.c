@@ -91,10 +91,10 @@ static const char *resolve_disk(struct tree *tree, const char *typed,
 	die(EXIT_FAILED, "there is no disk %s; 'lsblk' lists them", typed);
 }
 
-static void resolve_filter(struct watch *watch, struct tree *tree,
+struct filter watch_filter(const struct options *options, struct tree *tree,
 			   const struct snapshot *first)
 {
-	const struct options *options = watch->options;
+	struct filter filter = { 0 };
 	const struct accounts *module = &first->module;
 	const char *no_cgroups = feature_why_off(module, "cgroups");
 
@@ -104,13 +104,14 @@ static void resolve_filter(struct watch *watch, struct tree *tree,
 		    "cgroups are not measurable (%s); ask without them",
 		    no_cgroups);
 	if (options->pid)
-		watch->filter.pid = resolve_pid(options->pid, module);
+		filter.pid = resolve_pid(options->pid, module);
 	if (options->given[OPT_CGROUP])
-		watch->filter.cgroup = resolve_cgroup(
-			tree, options->given[OPT_CGROUP], module);
+		filter.cgroup = resolve_cgroup(tree, options->given[OPT_CGROUP],
+					       module);
 	if (options->given[OPT_DISK])
-		watch->filter.disk =
+		filter.disk =
 			resolve_disk(tree, options->given[OPT_DISK], module);
+	return filter;
 }
 
 static void take(const struct source *source, const struct snapshot *previous,
@@ -178,7 +179,7 @@ int watch_run(const struct options *options, uint32_t parts, show_fn *show)
 		    root);
 	catch_interrupts();
 	take(&source, NULL, &first);
-	resolve_filter(&watch, &tree, &first);
+	watch.filter = watch_filter(options, &tree, &first);
 	output_open(&watch.output, options, stdout);
 	if (source.with_past)
 		show_window(&watch, show, NULL, &first);

@@ -7,6 +7,7 @@
 #include "cmd/command.h"
 #include "cmd/output.h"
 #include "source/source.h"
+#include "source/tree.h"
 
 struct watch {
 	const struct options *options;
@@ -22,5 +23,9 @@ typedef void show_fn(struct watch *watch, const struct window *window);
  * PART_SYSTEM. Gives the exit status.
  */
 int watch_run(const struct options *options, uint32_t parts, show_fn *show);
+
+/* Checks -p, -c and -d, or ends the program. The names live in @tree. */
+struct filter watch_filter(const struct options *options, struct tree *tree,
+			   const struct snapshot *first);
 
 #endif

@@ -66,3 +66,12 @@ uint32_t intern(struct arena *arena, struct intern_table *table,
 	}
 	return *slot - 1;
 }
+
+int64_t intern_find(const struct intern_table *table, const void *key,
+		    size_t length)
+{
+	const struct interned entry = { key, (uint32_t)length,
+					hash_of(key, length) };
+
+	return table->slots ? (int64_t)*find_slot(table, &entry) - 1 : -1;
+}

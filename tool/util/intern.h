@@ -21,4 +21,8 @@ struct intern_table {
 uint32_t intern(struct arena *arena, struct intern_table *table,
 		const void *key, size_t length);
 
+/* A key's number, or -1 if it has none. */
+int64_t intern_find(const struct intern_table *table, const void *key,
+		    size_t length);
+
 #endif

@@ -1,0 +1,216 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* satacct slow: picks the long waits and slow requests out of a live capture. */
+#include <math.h>
+#include <string.h>
+
+#include "analysis/stacks.h"
+#include "cmd/command.h"
+#include "cmd/sampling.h"
+#include "render/slow.h"
+#include "source/source.h"
+
+#define USUAL_MIN_NS (10 * NS_PER_MS)
+#define MOST_A_SECOND 1000
+
+struct stream {
+	struct output output;
+	struct stacks stacks;
+	struct capture_begin begin;
+	uint64_t begun_ns; /* by monotonic_ns(), at the window's start */
+	struct slow_losses losses;
+	double passed_over; /* an estimate, and so not whole */
+	uint64_t shown, told_ns;
+};
+
+/* By how long ago it was, so that the wall clock can step. */
+static struct timespec wall_time(const struct stream *stream, uint64_t time_ns)
+{
+	const uint64_t then =
+		stream->begun_ns + rise(stream->begin.start_ns, time_ns);
+	struct timespec now;
+	uint64_t ns;
+
+	clock_gettime(CLOCK_REALTIME, &now);
+	ns = rise(rise(then, monotonic_ns()),
+		  (uint64_t)now.tv_sec * NS_PER_S + (uint64_t)now.tv_nsec);
+	return (struct timespec){ (time_t)(ns / NS_PER_S),
+				  (long)(ns % NS_PER_S) };
+}
+
+static void show(struct stream *stream, const struct slow_item *item)
+{
+	if (stream->output.json)
+		render_slow_json(stream->output.stream, item, &stream->losses);
+	else
+		render_slow_text(stream->output.stream, item, !stream->shown);
+	stream->shown++;
+}
+
+/* A wait that weighs n times its length stands for n - 1 that we never saw. */
+static void count_passed_over(struct stream *stream, uint64_t length_ns,
+			      uint64_t weight_ns)
+{
+	if (weight_ns <= length_ns)
+		return;
+	stream->passed_over += (double)weight_ns / (double)length_ns - 1;
+	stream->losses.rate_limit = (uint64_t)ceil(stream->passed_over);
+	if (stream->told_ns && monotonic_ns() - stream->told_ns < 10 * NS_PER_S)
+		return;
+	stream->told_ns = monotonic_ns();
+	notice("over %d waits a second: only a sample is shown; raise --min",
+	       MOST_A_SECOND);
+}
+
+static void show_part(struct stream *stream,
+		      const struct capture_sample *sample, int state,
+		      uint64_t length_ns, uint64_t weight_ns, uint64_t ended_ns)
+{
+	struct frame frames[TRACE_FRAMES_MAX];
+	struct trace trace;
+
+	if (!weight_ns || length_ns < stream->begin.min_ns ||
+	    !(stream->begin.states & STATE_BIT(state)))
+		return;
+	count_passed_over(stream, length_ns, weight_ns);
+	stream->losses.stacks += !!(sample->head.flags & SATACCT_SAMPLE_LOST);
+	stacks_unwind(&stream->stacks, sample, &trace);
+	show(stream,
+	     &(struct slow_item){
+		     .ended = wall_time(stream, ended_ns),
+		     .ns = length_ns,
+		     .state = state,
+		     .wait = &sample->head,
+		     .frames = frames,
+		     .depth = stacks_name(&stream->stacks, &trace, frames),
+	     });
+}
+
+/* Time in a run queue is one wait, named for its larger part if that is wanted. */
+static int queued_state(const struct satacct_sample *head, uint32_t states)
+{
+	const bool throttled = states & STATE_BIT(SATACCT_THROTTLED) &&
+			       head->throttled_ns &&
+			       (head->throttled_ns > head->runq_ns ||
+				!(states & STATE_BIT(SATACCT_RUNQ)));
+
+	return throttled || !head->runq_ns ? SATACCT_THROTTLED : SATACCT_RUNQ;
+}
+
+static void show_wait(struct stream *stream,
+		      const struct capture_sample *sample)
+{
+	const struct satacct_sample *head = &sample->head;
+	const uint64_t queued_ns = head->runq_ns + head->throttled_ns;
+
+	show_part(stream, sample,
+		  head->state < STATE_COUNT ? head->state : SATACCT_OTHER,
+		  head->blocked_ns, head->blocked_weight_ns,
+		  rise(queued_ns, head->time_ns));
+	show_part(stream, sample, queued_state(head, stream->begin.states),
+		  queued_ns, head->queued_weight_ns, head->time_ns);
+}
+
+static void take(void *context, const struct event *event)
+{
+	struct stream *stream = context;
+
+	stacks_learn(&stream->stacks, event);
+	switch (event->type) {
+	case EVENT_BEGIN:
+		stream->begin = event->begin;
+		break;
+	case EVENT_SAMPLE:
+		if (event->sample.head.kind == SATACCT_SAMPLE_WAIT)
+			show_wait(stream, &event->sample);
+		break;
+	case EVENT_REQUEST:
+		show(stream,
+		     &(struct slow_item){
+			     .ended = wall_time(stream, event->request.time_ns),
+			     .ns = event->request.total_ns,
+			     .request = &event->request,
+		     });
+		break;
+	case EVENT_NOTICE:
+		notice("%s", event->notice);
+		break;
+	case EVENT_END:
+		stream->losses.buffer = event->end.lost_samples;
+		break;
+	default:
+		break;
+	}
+}
+
+static void make_plan(struct sampling *sampling, const struct options *options)
+{
+	struct satacct_capture *request = &sampling->plan.request;
+	const char *const *given = options->given;
+	struct error error;
+	int failed = sampling_parse(sampling, options, &error);
+
+	for (int state = 0; !given[OPT_STATE] && state < STATE_COUNT; state++)
+		if (state_is_stall(state))
+			request->states |= STATE_BIT(state);
+	request->states &= ~STATE_BIT(SATACCT_RUN);
+	if (!given[OPT_MIN])
+		request->min_ns = USUAL_MIN_NS;
+	if (!failed && !request->states)
+		failed = error_set(&error, "run is not a wait");
+	if (!failed && !request->min_ns)
+		failed = error_set(&error, "--min must be above 0");
+	if (!failed && request->max_ns && request->max_ns < request->min_ns)
+		failed = error_set(&error,
+				   "--max is below --min, which is 10ms");
+	if (failed)
+		die(EXIT_USAGE, "%s; see 'satacct help slow'", error.text);
+
+	request->flags |= SATACCT_CAPTURE_WAITS | SATACCT_CAPTURE_PROMPT;
+	/* A request belongs to no thread, so no filter can choose it. */
+	if (request->states & STATE_BIT(SATACCT_IO) && !given[OPT_PID] &&
+	    !given[OPT_CGROUP] && !options->command)
+		request->flags |= SATACCT_CAPTURE_REQUESTS;
+	request->samples_per_second = MOST_A_SECOND;
+	sampling->plan.streaming = true;
+	sampling->plan.title = "";
+}
+
+static int run_slow(const struct options *options)
+{
+	struct stream stream = { 0 };
+	struct sampling sampling;
+	const char *text;
+
+	make_plan(&sampling, options);
+	sampling_prepare(&sampling);
+	stacks_init(&stream.stacks, NULL, options->given[OPT_KERNEL_SYMBOLS]);
+	sampling_start(&sampling);
+	stream.begun_ns = monotonic_ns();
+	capture_begin(sampling.capture,
+		      (struct sink){ .take = take, .context = &stream });
+	if (*stream.stacks.error.text)
+		die(EXIT_FAILED, "%s", stream.stacks.error.text);
+	output_open(&stream.output, options, stdout);
+	sampling_run(&sampling, &stream.output, false);
+
+	render_slow_end(stream.output.stream, stream.output.json, stream.shown,
+			monotonic_ns() - stream.begun_ns, &stream.losses);
+	output_close(&stream.output);
+	for (size_t i = 0; (text = stacks_notice(&stream.stacks, i)); i++)
+		notice("%s", text);
+	stacks_free(&stream.stacks);
+	sampling_free(&sampling);
+	return EXIT_DONE;
+}
+
+const struct command slow_command = {
+	.syntax = { "slow",
+		    SAMPLING_OPTIONS | OPTION(KERNEL_SYMBOLS) | OUTPUT_OPTIONS,
+		    OPERANDS_SPAN, NULL },
+	.usage = "[SECONDS | -- COMMAND...]",
+	.summary = "each long wait and slow request, as it ends",
+	.description =
+		"Prints when each wait of --min (10ms) or more ended, how long it took, why, whose it was and where in the code, and each disk request as slow. It shows stalls only (runq, throttled, io, memory and lock) unless --state names others. With no SECONDS it goes on until Ctrl-C.",
+	.example = "sudo satacct slow --min 50ms -c /web",
+	.run = run_slow,
+};

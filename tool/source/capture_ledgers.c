@@ -1,0 +1,145 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * The exact time of each thread in a capture's window. The module keeps the rows
+ * of exited threads only for a while, so they are collected as it goes.
+ */
+#include <unistd.h>
+
+#include "analysis/filter.h"
+#include "source/capture_parts.h"
+#include "source/source.h"
+
+/* Snapshots of many threads are dear: they get this much of the budget. */
+#define SHARE_OF_BUDGET 0.25
+#define SOONEST_NS NS_PER_S
+#define LATEST_NS (20 * NS_PER_S)
+
+static const struct source source = {
+	.root = "",
+	.parts = SATACCT_PART_THREADS | SATACCT_PART_CGROUPS,
+};
+
+static bool of_command(const struct capture *capture)
+{
+	return capture->request.flags & SATACCT_CAPTURE_CHILDREN;
+}
+
+static const struct snapshot *latest(const struct capture *capture)
+{
+	return capture->followed ? &capture->last : &capture->first;
+}
+
+static int take(const struct snapshot *previous, struct snapshot *snapshot,
+		struct error *error)
+{
+	source_take(&source, previous, snapshot);
+	if (!snapshot->module_missing)
+		return 0;
+	error_set(error, "%s", snapshot->module_missing);
+	snapshot_free(snapshot);
+	return -1;
+}
+
+int ledgers_take(const struct capture *capture, struct snapshot *snapshot,
+		 struct error *error)
+{
+	return take(latest(capture), snapshot, error);
+}
+
+int ledgers_begin(struct capture *capture, struct error *error)
+{
+	if (take(NULL, &capture->first, error))
+		return -1;
+	capture->follow_at_ns = capture->first.clock_ns + SOONEST_NS;
+	if (of_command(capture) &&
+	    !lineage_start(&capture->lineage, &capture->first,
+			   (uint64_t)getpid()))
+		return error_set(
+			error,
+			"the module has no room to follow new threads; see 'satacct status'");
+	return 0;
+}
+
+static void send_thread(struct capture *capture, const struct task *thread,
+			enum thread_role role)
+{
+	const struct task *old =
+		vec_find(&capture->first.module.threads, thread, compare_ids);
+	struct event event = {
+		EVENT_THREAD,
+		.thread = { thread->id, role,
+			    thread->comm ? thread->comm : "" },
+	};
+
+	for (int state = 0; role == THREAD_COUNTED && state < STATE_COUNT;
+	     state++) {
+		const uint64_t ns = rise(old ? old->states[state] : 0,
+					 thread->states[state]);
+
+		event.thread.ledger[state] = ns == ABSENT ? 0 : ns;
+	}
+	capture->idle_ns += event.thread.ledger[SATACCT_IDLE];
+	sink_send(&capture->sink, &event);
+}
+
+static void send_threads(struct capture *capture, const struct accounts *before,
+			 const struct accounts *after, bool end)
+{
+	const struct satacct_capture *request = &capture->request;
+	const struct filter filter = { .cgroup = *request->cgroup ?
+							 request->cgroup :
+							 NULL };
+	const uint64_t own_pid = (uint64_t)getpid();
+
+	vec_for_each(thread, &after->threads) {
+		const struct task *old =
+			vec_find(&before->threads, thread, compare_ids);
+		const bool inside = filter_cgroup(&filter, thread->cgroup);
+
+		if (thread->pid == own_pid ||
+		    (request->pid && thread->pid != request->pid) ||
+		    (old && old->exited) ||
+		    thread->end_ns <= capture->first.module.span_ns)
+			continue;
+		if (old && inside != filter_cgroup(&filter, old->cgroup))
+			send_thread(capture, thread, THREAD_MOVED);
+		else if (thread->exited || end)
+			send_thread(capture, thread,
+				    inside ? THREAD_COUNTED : THREAD_OUTSIDE);
+	}
+}
+
+int ledgers_follow(struct capture *capture, bool end, struct error *error)
+{
+	const struct snapshot *before = latest(capture);
+	const uint64_t cpu_ns = own_cpu_ns();
+	struct snapshot next;
+	double pause_ns;
+
+	if (take(before, &next, error))
+		return -1;
+	if (end)
+		sink_send(&capture->sink,
+			  &(struct event){ EVENT_CUT,
+					   .cut_ns = next.module.span_ns });
+	capture->missed_rows +=
+		rise(before->module.exited, next.module.exited_dropped);
+	if (of_command(capture))
+		lineage_follow(&capture->lineage, before, &next);
+	else
+		send_threads(capture, &before->module, &next.module, end);
+	if (end)
+		vec_for_each(thread, &capture->lineage.window.module.threads)
+			send_thread(capture, thread, THREAD_COUNTED);
+	snapshot_free(&capture->last);
+	capture->last = next;
+	capture->followed = true;
+
+	pause_ns = (double)(own_cpu_ns() - cpu_ns) /
+		   (SHARE_OF_BUDGET * capture->plan->budget);
+	capture->follow_at_ns =
+		next.clock_ns + (pause_ns < SOONEST_NS ? SOONEST_NS :
+				 pause_ns > LATEST_NS  ? LATEST_NS :
+							 (uint64_t)pause_ns);
+	return 0;
+}

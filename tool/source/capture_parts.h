@@ -1,0 +1,68 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* What the files of a live capture share. Only they include this. */
+#ifndef SATACCT_SOURCE_CAPTURE_PARTS_H
+#define SATACCT_SOURCE_CAPTURE_PARTS_H
+
+#include "analysis/weights.h"
+#include "model/lineage.h"
+#include "source/capture.h"
+#include "util/set.h"
+
+struct open_wait {
+	struct satacct_sample head;
+	struct satacct_registers registers;
+};
+
+struct capture {
+	const struct capture_plan *plan;
+	struct satacct_capture request; /* as START left it */
+	struct sink sink;
+	struct arena arena;
+	int device;
+	bool own_proc; /* /proc is of our pid namespace */
+	uint8_t *buffer;
+	uint64_t samples;
+
+	/* What has been spent since the rate was last set. */
+	uint64_t steered_ns, own_cpu_ns, steered_samples;
+	struct sample_cost cost;
+
+	struct intern_table
+		addresses; /* that the kernel has been asked about */
+	struct intern_table frame_names; /* that /proc has given */
+
+	struct satacct_mapping *mappings; /* room for NEXT_SPACE */
+	struct set files, jits;
+
+	struct snapshot first, last; /* `last` is empty until `followed` */
+	bool followed;
+	uint64_t follow_at_ns, missed_rows, idle_ns;
+	struct lineage lineage;
+
+	VEC(struct open_wait) open_waits;
+};
+
+/* Sends a sample, after any kernel names that it is the first to need. */
+void capture_send_sample(struct capture *capture, const struct event *event);
+void capture_notice(struct capture *capture, const char *format, ...)
+	PRINTF_LIKE(2);
+
+uint64_t own_cpu_ns(void);
+
+/* A descriptor, or -1. */
+int device_open(struct error *error);
+
+void spaces_send(struct capture *capture);
+void perf_maps_send(struct capture *capture);
+void perf_maps_close(struct capture *capture);
+
+int ledgers_begin(struct capture *capture, struct error *error);
+/* Sends the threads that have exited; at the @end, all the rest. */
+int ledgers_follow(struct capture *capture, bool end, struct error *error);
+/* A snapshot later than all the others. */
+int ledgers_take(const struct capture *capture, struct snapshot *snapshot,
+		 struct error *error);
+
+void open_waits_send(struct capture *capture);
+
+#endif
