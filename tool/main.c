@@ -11,7 +11,7 @@
 static const struct command *const commands[] = {
 	&use_command,	   &offcpu_command, &runq_command,   &disk_command,
 	&throttle_command, &time_command,   &flame_command,  &slow_command,
-	&load_command,	   &unload_command, &status_command,
+	&diff_command,	   &load_command,   &unload_command, &status_command,
 };
 
 static const struct command *find_command(const char *name)

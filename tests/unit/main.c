@@ -17,6 +17,7 @@ int main(void)
 		{ "window", add_window_tests },
 		{ "verdicts", add_verdict_tests },
 		{ "render", add_render_tests },
+		{ "profile", add_profile_tests },
 	};
 	Suite *suite = suite_create("satacct");
 	SRunner *runner;

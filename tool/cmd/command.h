@@ -17,7 +17,7 @@ struct command {
 
 extern const struct command overview_command, use_command, offcpu_command,
 	runq_command, disk_command, throttle_command, time_command,
-	flame_command, slow_command, load_command, unload_command,
+	flame_command, slow_command, diff_command, load_command, unload_command,
 	status_command;
 
 #endif

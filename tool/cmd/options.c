@@ -60,6 +60,8 @@ static const struct option_spec {
 			"find a raw capture's programs under DIR" },
 	[OPT_KERNEL_SYMBOLS] = { "kernel-symbols", 0, "FILE",
 				 "name kernel frames by a System.map or vmlinux" },
+	[OPT_COMPARE] = { "compare", 0, "WHAT",
+			  "shares of each profile, or totals as they are" },
 	[OPT_FORMAT] = { "format", 0, "FORMAT",
 			 "what to write; by default, as the file's name ends" },
 	[OPT_TOP] = { "top", 'n', "N", "show at most N rows of text" },

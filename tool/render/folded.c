@@ -47,7 +47,7 @@ static const char *folded_name(struct arena *arena, const struct frame *frame)
 	return escape_unprintable(arena, name);
 }
 
-/* Carries what rounding leaves over to the next line, so that totals hold. */
+/* What rounding leaves over goes to the state's next line, so totals hold. */
 static double round_to_us(double ns, double *carried_ns)
 {
 	double us = ns > 0 ? floor((ns + *carried_ns) / NS_PER_US + 0.5) : 0;
@@ -73,16 +73,19 @@ void draw_folded(FILE *out, struct drawing *drawing)
 {
 	const char **names = arena_array(&drawing->arena, drawing->labels.count,
 					 sizeof(*names));
-	double carried = 0, carried_before = 0;
+	double carried[STATE_COUNT] = { 0 },
+	       carried_before[STATE_COUNT] = { 0 };
 
 	for (size_t i = 0; i < drawing->labels.count; i++)
 		names[i] = folded_name(&drawing->arena, &drawing->labels.at[i]);
 	vec_for_each(path, &drawing->paths) {
 		double amount = path->amount, before = path->before;
+		int state = state_has_frame(path->state) ? path->state :
+							   SATACCT_RUN;
 
 		if (!drawing->counts) {
-			amount = round_to_us(amount, &carried);
-			before = round_to_us(before, &carried_before);
+			amount = round_to_us(amount, &carried[state]);
+			before = round_to_us(before, &carried_before[state]);
 		}
 		if (amount <= 0 && before <= 0)
 			continue;

@@ -59,8 +59,13 @@ void render_profile(FILE *out, enum profile_format format,
 		draw_folded(out, &drawing);
 		break;
 	case PROFILE_PPROF:
+		draw_pprof(out, &drawing);
+		break;
 	case PROFILE_SVG:
+		draw_svg(out, &drawing);
+		break;
 	case PROFILE_HTML:
+		draw_html(out, &drawing);
 		break;
 	}
 	arena_free(&drawing.arena);
