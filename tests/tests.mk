@@ -2,14 +2,14 @@
 # make test, demo, bench and lint: see docs/testing.md.
 
 BUILD_DEBS := gcc libc6-dev make pkg-config libnl-3-dev libnl-genl-3-dev \
-	libkmod-dev libjson-c-dev
+	libkmod-dev libjson-c-dev zlib1g-dev libdw-dev libiberty-dev
 GUEST_DEBS := $(BUILD_DEBS) binutils busybox-static cpio \
 	debian-archive-keyring kmod python3 qemu-system-x86 xz-utils \
-	gcc-i686-linux-gnu libc6-dev-i386-cross
+	gcc-i686-linux-gnu libc6-dev-i386-cross lld
 ARM_DEBS := qemu-system-arm gcc-arm-linux-gnueabihf libc6-dev-armhf-cross
 ARM64_DEBS := $(ARM_DEBS) gcc-aarch64-linux-gnu libc6-dev-arm64-cross
-LINT_DEBS := $(GUEST_DEBS) check clang-format clang-tidy flake8 mypy \
-	shellcheck
+LINT_DEBS := $(GUEST_DEBS) check clang-format clang-tidy eslint flake8 \
+	mypy shellcheck
 
 export SATACCT_BUILD = $(BUILD)
 PYTHON := PYTHONPATH=tests python3 -B
@@ -24,7 +24,7 @@ else
 GUEST_KERNELS = --kernels '$(KERNELS)'
 endif
 
-.PHONY: test test-matrix demo bench lint
+.PHONY: test test-matrix test-formats demo bench lint
 
 # Each builds in a second make, which then finds the packages just installed.
 test:
@@ -37,6 +37,12 @@ test:
 
 test-matrix:
 	@$(MAKE) --no-print-directory test KERNELS=all
+
+test-formats:
+	@scripts/need-packages $(BUILD_DEBS) python3 chromium golang-go \
+		libdevel-nytprof-perl
+	@$(MAKE) -s tool $(BUILD)/draw
+	@$(PYTHON) -m formats $(ONLY)
 
 demo:
 	@scripts/need-packages $(GUEST_DEBS)
@@ -53,9 +59,10 @@ lint:
 	find include module tests tool -name '*.[ch]' ! -name features.h \
 		-exec clang-format --dry-run --Werror {} +
 	shellcheck $(SHELL_SCRIPTS)
+	eslint -c tests/formats/eslintrc.json tool/render/html tests/formats
 	flake8 tests
 	cd tests && mypy --strict --cache-dir /dev/null vm bench demo.py
-	cd tests && mypy --check-untyped-defs --cache-dir /dev/null scenarios
+	cd tests && mypy --check-untyped-defs --cache-dir /dev/null scenarios formats
 	$(MAKE) lint-tool
 	clang-tidy --quiet tests/vm/workload/*.c -- -D_GNU_SOURCE
 	tests/vm/run build --kernels 6.1 sparse

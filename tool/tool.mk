@@ -21,19 +21,25 @@ CLANG_TIDY ?= clang-tidy
 CFLAGS ?= -O2 -g
 
 # Libraries that the tool can do without: WITHOUT=kmod leaves one out. For each,
-# NAME_PACKAGES are its pkg-config names, NAME_WITH the sources that need it and
-# NAME_WITHOUT those that stand in for them.
-OPTIONAL := kmod
+# NAME_PACKAGES are its pkg-config names (or else NAME_LIBS its flags), NAME_WITH
+# the sources that need it and NAME_WITHOUT those that stand in for them.
+OPTIONAL := kmod elfutils libiberty
 kmod_PACKAGES := libkmod
 kmod_WITH := tool/source/loader_kmod.c
 kmod_WITHOUT := tool/source/loader_plain.c
+elfutils_PACKAGES := libdw libelf
+elfutils_WITH := tool/stacks/cfi_elfutils.c
+elfutils_WITHOUT := tool/stacks/cfi_plain.c
+libiberty_LIBS := -liberty
+libiberty_WITH := tool/stacks/demangle_iberty.c
+libiberty_WITHOUT := tool/stacks/demangle_plain.c
 
 ifneq ($(filter-out $(OPTIONAL),$(WITHOUT)),)
 $(error WITHOUT takes any of: $(OPTIONAL))
 endif
 WITH := $(filter-out $(WITHOUT),$(OPTIONAL))
 
-TOOL_PACKAGES := libnl-genl-3.0 json-c \
+TOOL_PACKAGES := libnl-genl-3.0 json-c zlib \
 	$(foreach name,$(WITH),$($(name)_PACKAGES))
 ALL_SOURCES := $(sort $(wildcard tool/*.c tool/*/*.c))
 TOOL_SOURCES := $(filter-out $(foreach name,$(WITH),$($(name)_WITHOUT)) \
@@ -46,13 +52,15 @@ TOOL_FLAGS = -std=gnu11 -Wall -Wextra -Wshadow -Wstrict-prototypes \
 	-D_FILE_OFFSET_BITS=64 -D_TIME_BITS=64 $(TOOL_STATIC_FLAGS) \
 	-DSATACCT_VERSION='"$(SATACCT_VERSION)"' \
 	$(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(TOOL_PACKAGES)))
-TOOL_LIBS = $(shell $(PKG_CONFIG) --libs $(TOOL_PACKAGES)) -lm
+TOOL_LIBS = $(shell $(PKG_CONFIG) --libs $(TOOL_PACKAGES)) \
+	$(foreach name,$(WITH),$($(name)_LIBS)) -lm
 UNIT_FLAGS = $(shell $(PKG_CONFIG) --cflags check) \
 	-DUNIT_TREES='"tests/unit/trees"'
 
 TOOL_OBJECTS := $(TOOL_SOURCES:%.c=$(BUILD)/obj/%.o)
 UNIT_OBJECTS := $(UNIT_SOURCES:%.c=$(BUILD)/obj/%.o)
-TIDY_TARGETS := $(addprefix tidy/,$(ALL_SOURCES) $(UNIT_SOURCES))
+TIDY_TARGETS := $(addprefix tidy/,$(ALL_SOURCES) $(UNIT_SOURCES) \
+	tests/formats/draw.c)
 
 .PHONY: tool static unit-tests lint-tool $(TIDY_TARGETS)
 
@@ -79,6 +87,13 @@ endif
 $(BUILD)/unit-tests: $(UNIT_OBJECTS) $(filter-out %/tool/main.o,$(TOOL_OBJECTS))
 	$(TOOL_LINK) -o $@ $^ $(TOOL_LIBS) \
 		$(shell $(PKG_CONFIG) --libs check) $(LDLIBS)
+
+# For make test-formats.
+$(BUILD)/draw: tests/formats/draw.c $(filter-out %/tool/main.o,$(TOOL_OBJECTS))
+	$(TOOL_LINK) $(TOOL_FLAGS) $(CPPFLAGS) -o $@ $^ $(TOOL_LIBS) $(LDLIBS)
+
+# The assembler includes these, so the compiler does not list them.
+$(BUILD)/obj/tool/render/html.o: $(wildcard tool/render/html/*)
 
 $(UNIT_OBJECTS): TOOL_FLAGS += $(UNIT_FLAGS)
 

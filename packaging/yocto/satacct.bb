@@ -2,13 +2,15 @@
 SUMMARY = "Shows where a machine's time went and what it queues for"
 require satacct.inc
 
-DEPENDS = "json-c libnl"
+DEPENDS = "json-c libnl zlib"
 RRECOMMENDS:${PN} = "kernel-module-satacct"
 
 inherit bash-completion pkgconfig
 
-PACKAGECONFIG ??= "kmod"
+PACKAGECONFIG ??= "kmod elfutils"
 PACKAGECONFIG[kmod] = ",WITHOUT+=kmod,kmod"
+PACKAGECONFIG[elfutils] = ",WITHOUT+=elfutils,elfutils"
+PACKAGECONFIG[libiberty] = ",WITHOUT+=libiberty,binutils"
 EXTRA_OEMAKE = "PREFIX=${prefix} ${PACKAGECONFIG_CONFARGS}"
 CLEANBROKEN = "1"
 

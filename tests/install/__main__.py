@@ -45,11 +45,14 @@ _METHODS = {
     # dpkg knows nothing of the packages that were unpacked here.
     "deb": ("""
         echo 'libc 6 libc6
+            libdw 1 libdw1
+            libelf 1 libelf1
             libjson-c 5 libjson-c5
             libkmod 2 libkmod2
             libm 6 libc6
             libnl-3 200 libnl-3-200
-            libnl-genl-3 200 libnl-genl-3-200' >/etc/dpkg/shlibs.override
+            libnl-genl-3 200 libnl-genl-3-200
+            libz 1 zlib1g' >/etc/dpkg/shlibs.override
         make deb DEB_FLAGS=--no-check-builddeps
         dpkg --force-depends -i build/satacct_*.deb build/satacct-dkms_*.deb
         """, "dpkg --purge satacct satacct-dkms"),

@@ -39,13 +39,14 @@ def _build_with(directory: Path, compiler: str, *headers: Path) -> None:
     Whatever the tool itself calls must still be in this C library.
     """
     libraries = Path(run("pkg-config", "--variable=libdir", "json-c").strip())
-    include = _links(directory / "include", Path("/usr/include/json-c"),
-                     *headers)
+    include = _links(directory / "include", *headers, *(
+        Path("/usr/include", name)
+        for name in ("json-c", "zconf.h", "zlib.h")))
     lib = _links(directory / "lib", *(
-        libraries / f"lib{name}.so" for name in ("json-c", "nl-3",
-                                                 "nl-genl-3")))
-    _make("tool", f"BUILD={directory}", f"CC={compiler}", "WITHOUT=kmod",
-          "CFLAGS=-O1", f"CPPFLAGS=-isystem {include}",
+        libraries / f"lib{name}.so"
+        for name in ("json-c", "nl-3", "nl-genl-3", "z")))
+    _make("tool", f"BUILD={directory}", f"CC={compiler}", "CFLAGS=-O1",
+          "WITHOUT=kmod elfutils libiberty", f"CPPFLAGS=-isystem {include}",
           f"LDFLAGS=-L{lib} -Wl,--allow-shlib-undefined")
 
 

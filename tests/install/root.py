@@ -14,9 +14,10 @@ from vm.host import CACHE, run
 from vm.kernels import Kernel
 
 _PACKAGES = ("base-files", "ccache", "debhelper", "debianutils", "dh-dkms",
-             "dkms", "dpkg", "gzip", "libc-bin", "libc6-dev", "libelf1",
-             "libjson-c-dev", "libkmod-dev", "libnl-genl-3-dev", "pkgconf",
-             "tar", "util-linux", "xz-utils")
+             "dkms", "dpkg", "gzip", "libc-bin", "libc6-dev", "libdw-dev",
+             "libiberty-dev", "libjson-c-dev", "libkmod-dev",
+             "libnl-genl-3-dev", "pkgconf", "tar", "util-linux", "xz-utils",
+             "zlib1g-dev")
 HOME = CACHE / "install"
 
 

@@ -52,7 +52,7 @@ def _cross(flavour: str, architecture: Architecture) -> Packaged:
         (f"gcc-{architecture.triplet}", "linux-kbuild-6.1", "pkgconf",
          f"libc6-dev-{architecture.debian}-cross"),
         ("busybox-static", "libjson-c-dev", "libnl-3-dev",
-         "libnl-genl-3-dev"))
+         "libnl-genl-3-dev", "zlib1g-dev"))
 
 
 PACKAGED = {

@@ -7,12 +7,14 @@
 #include "satacct/capture.h"
 
 #define BUILD_ID_MAX 32
+#define VDSO_PATH "[vdso]"
+#define VDSO_MAX 32768
 
 /* What tells one file from another on any machine. */
 struct file_identity {
 	const char *path; /* as the process named it; "[vdso]" */
 	uint64_t size;
-	uint8_t build_id[BUILD_ID_MAX];
+	uint8_t build_id[BUILD_ID_MAX]; /* or else a checksum of its code */
 	size_t build_id_length;
 };
 
@@ -39,6 +41,20 @@ void namer_destroy(struct namer *namer);
 
 /* Fills in all but the path, from a descriptor. Needs no optional library. */
 void file_identify(struct file_identity *file, int fd);
+
+/* A zeroed one has copied nothing. */
+struct vdso_copier {
+	bool copied[2];
+	uint8_t image[VDSO_MAX];
+};
+
+/*
+ * Call it for each mapping of a vDSO. For the first of its kind it fills in the
+ * image, and gives its size: pass those to namer_add_vdso(), before the space.
+ */
+size_t vdso_copy(struct vdso_copier *copier, uint32_t pid, uint64_t start,
+		 uint64_t end);
+void namer_add_vdso(struct namer *namer, const void *image, size_t size);
 
 /* Copies what it needs, and closes the mappings' descriptors. */
 void namer_add_space(struct namer *namer, uint64_t space_id, uint32_t pid,

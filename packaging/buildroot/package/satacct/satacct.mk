@@ -9,12 +9,19 @@ SATACCT_SITE_METHOD = local
 SATACCT_OVERRIDE_SRCDIR_RSYNC_EXCLUSIONS = --exclude /build --exclude '*.o'
 SATACCT_LICENSE = GPL-2.0
 SATACCT_LICENSE_FILES = LICENSE
-SATACCT_DEPENDENCIES = host-pkgconf json-c libnl
+SATACCT_DEPENDENCIES = host-pkgconf json-c libnl zlib
+SATACCT_MAKE_OPTS = WITHOUT+=libiberty
 
 ifeq ($(BR2_PACKAGE_KMOD),y)
 SATACCT_DEPENDENCIES += kmod
 else
-SATACCT_MAKE_OPTS += WITHOUT=kmod
+SATACCT_MAKE_OPTS += WITHOUT+=kmod
+endif
+
+ifeq ($(BR2_PACKAGE_ELFUTILS),y)
+SATACCT_DEPENDENCIES += elfutils
+else
+SATACCT_MAKE_OPTS += WITHOUT+=elfutils
 endif
 
 # These two bring the tracepoints in.

@@ -1,0 +1,380 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Unwinds samples into places, and names those. A place is an offset in a file,
+ * or an address in one process's generated code; it keeps its rule and its name.
+ */
+#include "stacks/namer.h"
+
+#include <inttypes.h>
+#include <search.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "stacks/files.h"
+#include "stacks/notices.h"
+#include "stacks/spaces.h"
+#include "stacks/step.h"
+
+#define PLACES_MAX 500000
+#define UNKNOWN_PLACE 0
+/* A program's entry point makes its one call within this many bytes. */
+#define ENTRY_BYTES 72
+
+struct place {
+	uint64_t at; /* in generated code an address, else an offset */
+	struct file *file; /* NULL for anonymous memory */
+	uint32_t pid; /* of generated code, else 0 */
+	uint32_t number;
+	uint64_t offset; /* in the file */
+	uint64_t address; /* as linked; ABSENT if the file was not found */
+	const struct rule *rule;
+	const char *name;
+};
+
+/* A process with generated code. */
+struct jit {
+	uint64_t pid;
+	bool sampled;
+	char *perf_map;
+	struct symbols symbols;
+};
+
+struct namer {
+	struct arena arena;
+	struct files files;
+	struct spaces spaces;
+	struct notices notices;
+	struct file *vdso[2]; /* by whether it is for 64-bit programs */
+	void *place_tree, *jit_tree;
+	VEC(struct place *) places;
+};
+
+static struct place *new_place(struct namer *namer, const struct place *like)
+{
+	struct place *place = need_memory(malloc(sizeof(*place)));
+
+	*place = *like;
+	place->number = namer->places.count;
+	*vec_push(&namer->arena, &namer->places) = place;
+	return place;
+}
+
+struct namer *namer_create(const struct namer_options *options)
+{
+	struct namer *namer = need_memory(calloc(1, sizeof(*namer)));
+
+	if (options->symfs)
+		namer->files.symfs =
+			arena_strdup(&namer->arena, options->symfs);
+	new_place(namer, &(struct place){ .name = "[unknown]" });
+	return namer;
+}
+
+static void free_jit(void *node)
+{
+	struct jit *jit = node;
+
+	symbols_free(&jit->symbols);
+	free(jit->perf_map);
+	free(jit);
+}
+
+void namer_destroy(struct namer *namer)
+{
+	if (!namer)
+		return;
+	free(namer->places.at[UNKNOWN_PLACE]);
+	tdestroy(namer->place_tree, free);
+	tdestroy(namer->jit_tree, free_jit);
+	spaces_free(&namer->spaces);
+	files_free(&namer->files);
+	arena_free(&namer->notices.arena);
+	arena_free(&namer->arena);
+	free(namer);
+}
+
+void namer_add_vdso(struct namer *namer, const void *image, size_t size)
+{
+	struct file *file = files_add_vdso(&namer->files, image, size);
+
+	if (file)
+		namer->vdso[file->code.wide] = file;
+}
+
+static struct file *file_of(struct namer *namer, const struct mapping *mapping)
+{
+	struct file *vdso = namer->vdso[mapping->end > UINT32_MAX];
+	const char *path = mapping->file.path;
+
+	if (!path || !*path)
+		return NULL;
+	if (vdso && !strcmp(path, VDSO_PATH))
+		return vdso;
+	return files_add(&namer->files, &mapping->file, mapping->fd);
+}
+
+void namer_add_space(struct namer *namer, uint64_t space_id, uint32_t pid,
+		     const struct mapping *mappings, size_t count)
+{
+	struct space *space = space_create(space_id, pid, count);
+
+	for (size_t i = 0; i < count; i++) {
+		const struct mapping *mapping = &mappings[i];
+
+		space->regions[i] = (struct region){ mapping->start,
+						     mapping->end,
+						     mapping->offset,
+						     file_of(namer, mapping) };
+		if (mapping->fd >= 0)
+			close(mapping->fd);
+	}
+	spaces_add(&namer->spaces, space);
+}
+
+static struct jit *find_jit(const struct namer *namer, uint64_t pid)
+{
+	struct jit **found = tfind(&pid, &namer->jit_tree, compare_ids);
+
+	return found ? *found : NULL;
+}
+
+static struct jit *need_jit(struct namer *namer, uint32_t pid)
+{
+	struct jit *jit = find_jit(namer, pid);
+
+	if (!jit) {
+		jit = need_memory(calloc(1, sizeof(*jit)));
+		jit->pid = pid;
+		need_memory(tsearch(jit, &namer->jit_tree, compare_ids));
+	}
+	return jit;
+}
+
+void namer_add_perf_map(struct namer *namer, uint32_t pid, const char *text,
+			size_t length)
+{
+	struct jit *jit = need_jit(namer, pid);
+
+	symbols_free(&jit->symbols);
+	free(jit->perf_map);
+	jit->perf_map = need_memory(calloc(1, length + 1));
+	for (size_t i = 0; i < length; i++)
+		jit->perf_map[i] = (char)(text[i] ?: '\n');
+	symbols_add_perf_map(&jit->symbols, jit->perf_map);
+}
+
+bool namer_wants_perf_map(const struct namer *namer, uint32_t pid)
+{
+	const struct jit *jit = find_jit(namer, pid);
+
+	return jit && jit->sampled;
+}
+
+static int compare_places(const void *first, const void *second)
+{
+	const struct place *a = first, *b = second;
+
+	if (a->at != b->at)
+		return a->at < b->at ? -1 : 1;
+	return compare_u64((uintptr_t)a->file, (uintptr_t)b->file) ?:
+		       compare_u64(a->pid, b->pid);
+}
+
+/* Some runtimes keep their code in a memfd, which is no ELF file. */
+static bool is_generated(const struct file *file)
+{
+	return !file || (!file->is_vdso && !file->identity.build_id_length);
+}
+
+static void find_rule(struct namer *namer, struct place *place,
+		      const struct cursor *cursor)
+{
+	static const struct rule outermost = { .outermost = true };
+	const struct image *code = &place->file->code;
+
+	place->address = file_address(&namer->files, place->file, place->at);
+	if (place->address == ABSENT ||
+	    code->header.e_machine != cursor_elf_machine(cursor))
+		return;
+	place->rule = file_rule(&namer->files, place->file, place->address);
+	if (!place->rule && !cursor->interrupted && code->header.e_entry &&
+	    place->address - code->header.e_entry < ENTRY_BYTES)
+		place->rule = &outermost;
+	if (place->rule || place->file->is_vdso)
+		return;
+	if (cfi_supported)
+		notices_add(&namer->notices, TROUBLE_NO_RULE,
+			    place->file->identity.path);
+	else
+		notices_add(&namer->notices, TROUBLE_NO_ELFUTILS, NULL);
+}
+
+/* NULL if the cursor is not in executable memory. */
+static const struct place *place_of(struct namer *namer,
+				    const struct space *space,
+				    const struct cursor *cursor)
+{
+	uint64_t address = cursor_address(cursor);
+	const struct region *region = space_region(space, address);
+	struct place key = { .address = ABSENT }, **found, *place;
+
+	if (!region)
+		return NULL;
+	key.file = region->file;
+	key.at = key.offset = address - region->start + region->offset;
+	if (is_generated(key.file)) {
+		key.at = address;
+		key.pid = space->pid;
+	}
+	found = tfind(&key, &namer->place_tree, compare_places);
+	if (found)
+		return *found;
+	if (namer->places.count == PLACES_MAX) {
+		notices_add(&namer->notices, TROUBLE_TOO_MANY_PLACES, NULL);
+		return NULL;
+	}
+	place = new_place(namer, &key);
+	need_memory(tsearch(place, &namer->place_tree, compare_places));
+	if (is_generated(key.file))
+		need_jit(namer, space->pid)->sampled = true;
+	else
+		find_rule(namer, place, cursor);
+	return place;
+}
+
+static bool leads_to_code(const struct space *space, struct cursor *cursor)
+{
+	return step_by_frame_pointer(cursor) &&
+	       space_region(space, cursor_address(cursor));
+}
+
+/*
+ * Generated code keeps a frame pointer. Code in a file may use that register
+ * for anything, so there it is believed only as a link in a chain: one that led
+ * here, or that goes on.
+ */
+static bool step_without_rule(const struct space *space,
+			      const struct place *place, struct cursor *cursor,
+			      bool in_chain)
+{
+	struct cursor ahead;
+
+	if (!leads_to_code(space, cursor))
+		return false;
+	if (in_chain || !place->file || place->file->is_vdso)
+		return true;
+	ahead = *cursor;
+	return leads_to_code(space, &ahead);
+}
+
+size_t namer_unwind(struct namer *namer, const struct user_stack *stack,
+		    uint32_t *places, size_t most, bool *whole)
+{
+	const struct space *space = spaces_use(&namer->spaces, stack->space_id);
+	const struct place *place;
+	bool in_chain = false;
+	struct cursor cursor;
+	size_t count = 0;
+
+	*whole = false;
+	if (!most || !cursor_start(&cursor, stack))
+		return 0;
+	while (space && count < most &&
+	       (place = place_of(namer, space, &cursor))) {
+		const struct rule *rule = place->rule;
+
+		places[count++] = place->number;
+		*whole = rule && rule->outermost;
+		if (*whole || !(rule ? step_by_rule(&cursor, rule) :
+				       step_without_rule(space, place, &cursor,
+							 in_chain)))
+			break;
+		in_chain = !rule;
+	}
+	if (!count) {
+		if (namer->places.count < PLACES_MAX)
+			notices_add(&namer->notices, TROUBLE_NO_MAPPING, NULL);
+		places[count++] = UNKNOWN_PLACE;
+	}
+	return count;
+}
+
+static const char *name_by_offset(struct namer *namer,
+				  const struct place *place)
+{
+	const char *path = place->file->identity.path;
+	const char *slash = strrchr(path, '/');
+
+	return arena_printf(&namer->arena, "%s+0x%" PRIx64,
+			    slash ? slash + 1 : path, place->offset);
+}
+
+static const char *name_generated(struct namer *namer,
+				  const struct place *place)
+{
+	const char *name =
+		symbols_find(&need_jit(namer, place->pid)->symbols, place->at);
+	char subject[32];
+
+	if (name)
+		return arena_strdup(&namer->arena, name);
+	if (place->file) {
+		notices_add(&namer->notices, TROUBLE_NOT_FOUND,
+			    place->file->identity.path);
+		return name_by_offset(namer, place);
+	}
+	snprintf(subject, sizeof(subject), "pid %" PRIu32, place->pid);
+	notices_add(&namer->notices, TROUBLE_NO_PERF_MAP, subject);
+	return "[anonymous]";
+}
+
+static const char *name_in_file(struct namer *namer, const struct place *place)
+{
+	struct file *file = place->file;
+	const char *name;
+
+	if (place->address == ABSENT) {
+		notices_add(&namer->notices,
+			    file->no_room ? TROUBLE_NO_ROOM : TROUBLE_NOT_FOUND,
+			    file->identity.path);
+		return name_by_offset(namer, place);
+	}
+	name = file_symbol(&namer->files, file, place->address);
+	/* A handler returns to the very start of its trampoline. */
+	if (place->rule && place->rule->signal)
+		name = file_symbol(&namer->files, file, place->address + 1) ?:
+			       "[signal]";
+	if (!name && file->is_vdso)
+		return VDSO_PATH;
+	if (!name) {
+		notices_add(&namer->notices, TROUBLE_NO_SYMBOL,
+			    file->identity.path);
+		return name_by_offset(namer, place);
+	}
+	/* Leave out a version, as in "clock_nanosleep@@GLIBC_2.17". */
+	name = arena_strndup(&namer->arena, name, 1 + strcspn(name + 1, "@"));
+	name = demangle(&namer->arena, name);
+	if (starts_with(name, "_Z") || starts_with(name, "_RN"))
+		notices_add(&namer->notices, TROUBLE_MANGLED, NULL);
+	return name;
+}
+
+const char *namer_name(struct namer *namer, uint32_t number)
+{
+	struct place *place =
+		namer->places.at[number < namer->places.count ? number :
+								UNKNOWN_PLACE];
+
+	if (!place->name)
+		place->name = is_generated(place->file) ?
+				      name_generated(namer, place) :
+				      name_in_file(namer, place);
+	return place->name;
+}
+
+const char *namer_notice(const struct namer *namer, size_t index)
+{
+	return notices_get(&namer->notices, index);
+}
