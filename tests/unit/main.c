@@ -17,6 +17,8 @@ int main(void)
 		{ "window", add_window_tests },
 		{ "verdicts", add_verdict_tests },
 		{ "render", add_render_tests },
+		{ "unwinding", add_unwinding_tests },
+		{ "naming", add_naming_tests },
 		{ "profile", add_profile_tests },
 	};
 	Suite *suite = suite_create("satacct");

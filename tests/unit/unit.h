@@ -20,6 +20,8 @@ void add_decode_tests(TCase *tests);
 void add_window_tests(TCase *tests);
 void add_verdict_tests(TCase *tests);
 void add_render_tests(TCase *tests);
+void add_unwinding_tests(TCase *tests);
+void add_naming_tests(TCase *tests);
 void add_profile_tests(TCase *tests);
 
 /* Each test runs in a process of its own, and none frees what is in here. */
