@@ -17,6 +17,7 @@ int main(void)
 		{ "window", add_window_tests },
 		{ "verdicts", add_verdict_tests },
 		{ "render", add_render_tests },
+		{ "capture", add_capture_tests },
 		{ "unwinding", add_unwinding_tests },
 		{ "naming", add_naming_tests },
 		{ "profile", add_profile_tests },

@@ -20,6 +20,7 @@ void add_decode_tests(TCase *tests);
 void add_window_tests(TCase *tests);
 void add_verdict_tests(TCase *tests);
 void add_render_tests(TCase *tests);
+void add_capture_tests(TCase *tests);
 void add_unwinding_tests(TCase *tests);
 void add_naming_tests(TCase *tests);
 void add_profile_tests(TCase *tests);

@@ -51,6 +51,10 @@ void stacks_learn(struct stacks *stacks, const struct event *event)
 		symbol->name = arena_strdup(&stacks->symbols.arena,
 					    event->symbol.name);
 		break;
+	case EVENT_VDSO:
+		namer_add_vdso(stacks->namer, event->vdso.image,
+			       event->vdso.size);
+		break;
 	case EVENT_PERF_MAP:
 		namer_add_perf_map(stacks->namer, event->perf_map.pid,
 				   (const char *)event->perf_map.text,

@@ -59,12 +59,26 @@ static size_t put_part(struct sample_part *part, uint32_t states, int state,
 	return 1;
 }
 
+struct queued sample_queued(const struct satacct_sample *sample,
+			    uint32_t states)
+{
+	const uint64_t throttled_ns = states & STATE_BIT(SATACCT_THROTTLED) ?
+					      sample->throttled_ns :
+					      0;
+
+	return (struct queued){ throttled_ns +
+					(states & STATE_BIT(SATACCT_RUNQ) ?
+						 sample->runq_ns :
+						 0),
+				throttled_ns };
+}
+
 size_t sample_parts(const struct satacct_sample *sample,
 		    const struct capture_begin *capture, uint64_t end_ns,
 		    struct sample_part *parts)
 {
-	const uint64_t queued = sample->runq_ns + sample->throttled_ns;
-	const bool certain = sample->queued_weight_ns == queued;
+	const struct queued queued = sample_queued(sample, capture->states);
+	const bool certain = sample->queued_weight_ns == queued.ns;
 	const uint32_t states = capture->states;
 	uint64_t ns, throttled;
 	size_t count;
@@ -77,15 +91,16 @@ size_t sample_parts(const struct satacct_sample *sample,
 				sample->queued_weight_ns, false);
 	}
 	ns = clip(sample->blocked_weight_ns, sample->blocked_ns,
-		  less(sample->time_ns, queued), capture, end_ns);
+		  less(sample->time_ns, sample->runq_ns + sample->throttled_ns),
+		  capture, end_ns);
 	count = put_part(parts, states,
 			 sample->state < STATE_COUNT ? sample->state :
 						       SATACCT_OTHER,
 			 ns, sample->blocked_weight_ns == sample->blocked_ns);
 
-	ns = clip(sample->queued_weight_ns, queued, sample->time_ns, capture,
+	ns = clip(sample->queued_weight_ns, queued.ns, sample->time_ns, capture,
 		  end_ns);
-	throttled = portion(ns, sample->throttled_ns, queued);
+	throttled = portion(ns, queued.throttled_ns, queued.ns);
 	count += put_part(parts + count, states, SATACCT_RUNQ, ns - throttled,
 			  certain);
 	return count + put_part(parts + count, states, SATACCT_THROTTLED,

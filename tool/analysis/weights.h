@@ -17,6 +17,14 @@ struct sample_part {
 
 #define SAMPLE_PARTS 3
 
+/* The length of a wait's queued part, which counts only the states asked for. */
+struct queued {
+	uint64_t ns, throttled_ns;
+};
+
+struct queued sample_queued(const struct satacct_sample *sample,
+			    uint32_t states);
+
 /* Splits a sample by state, leaving out what the capture or its window does. */
 size_t sample_parts(const struct satacct_sample *sample,
 		    const struct capture_begin *capture, uint64_t end_ns,

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "analysis/stacks.h"
+#include "analysis/weights.h"
 #include "cmd/command.h"
 #include "cmd/sampling.h"
 #include "render/slow.h"
@@ -85,29 +86,21 @@ static void show_part(struct stream *stream,
 	     });
 }
 
-/* Time in a run queue is one wait, named for its larger part if that is wanted. */
-static int queued_state(const struct satacct_sample *head, uint32_t states)
-{
-	const bool throttled = states & STATE_BIT(SATACCT_THROTTLED) &&
-			       head->throttled_ns &&
-			       (head->throttled_ns > head->runq_ns ||
-				!(states & STATE_BIT(SATACCT_RUNQ)));
-
-	return throttled || !head->runq_ns ? SATACCT_THROTTLED : SATACCT_RUNQ;
-}
-
+/* Time in a run queue is one wait, named for its larger part. */
 static void show_wait(struct stream *stream,
 		      const struct capture_sample *sample)
 {
 	const struct satacct_sample *head = &sample->head;
-	const uint64_t queued_ns = head->runq_ns + head->throttled_ns;
+	const struct queued queued = sample_queued(head, stream->begin.states);
 
 	show_part(stream, sample,
 		  head->state < STATE_COUNT ? head->state : SATACCT_OTHER,
 		  head->blocked_ns, head->blocked_weight_ns,
-		  rise(queued_ns, head->time_ns));
-	show_part(stream, sample, queued_state(head, stream->begin.states),
-		  queued_ns, head->queued_weight_ns, head->time_ns);
+		  rise(head->runq_ns + head->throttled_ns, head->time_ns));
+	show_part(stream, sample,
+		  queued.throttled_ns > queued.ns / 2 ? SATACCT_THROTTLED :
+							SATACCT_RUNQ,
+		  queued.ns, head->queued_weight_ns, head->time_ns);
 }
 
 static void take(void *context, const struct event *event)

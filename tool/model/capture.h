@@ -21,6 +21,7 @@ enum event_type {
 	EVENT_BEGIN = 1,
 	EVENT_SPACE, /* before the samples that it names */
 	EVENT_SYMBOL, /* likewise */
+	EVENT_VDSO, /* before the spaces that have it */
 	EVENT_SAMPLE,
 	EVENT_THREAD,
 	EVENT_CUT, /* the window's end; some samples follow it */
@@ -82,6 +83,10 @@ struct event {
 			uint64_t address;
 			const char *name;
 		} symbol;
+		struct {
+			uint32_t size;
+			const uint8_t *image;
+		} vdso;
 		struct capture_sample sample;
 		struct capture_thread thread;
 		uint64_t cut_ns;

@@ -33,6 +33,7 @@ struct capture {
 
 	struct satacct_mapping *mappings; /* room for NEXT_SPACE */
 	struct set files, jits;
+	struct vdso_copier vdso;
 
 	struct snapshot first, last; /* `last` is empty until `followed` */
 	bool followed;

@@ -201,6 +201,11 @@ static void code_event(struct codec *codec, struct event *event)
 		NUMBER(codec, event->symbol.address);
 		code_text(codec, &event->symbol.name);
 		break;
+	case EVENT_VDSO:
+		UP_TO(codec, event->vdso.size, VDSO_MAX);
+		event->vdso.image =
+			code_bytes(codec, event->vdso.image, event->vdso.size);
+		break;
 	case EVENT_SAMPLE:
 		code_sample(codec, &event->sample);
 		break;

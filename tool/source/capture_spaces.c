@@ -169,6 +169,21 @@ static void note_jit(struct capture *capture, const struct satacct_space *space)
 		send_perf_map(capture, jit);
 }
 
+/* Gives the path that stands for it. */
+static const char *send_vdso(struct capture *capture, uint32_t pid,
+			     const struct satacct_mapping *mapping)
+{
+	const uint32_t size = (uint32_t)vdso_copy(&capture->vdso, pid,
+						  mapping->start, mapping->end);
+
+	if (size)
+		sink_send(&capture->sink,
+			  &(struct event){
+				  EVENT_VDSO,
+				  .vdso = { size, capture->vdso.image } });
+	return VDSO_PATH;
+}
+
 static void send_space(struct capture *capture,
 		       const struct satacct_space *space)
 {
@@ -182,7 +197,8 @@ static void send_space(struct capture *capture,
 		mappings[i] = (struct mapping){ from->start, from->end,
 						from->offset, .fd = from->fd };
 		if (from->flags & SATACCT_MAPPING_VDSO)
-			mappings[i].file.path = "[vdso]";
+			mappings[i].file.path =
+				send_vdso(capture, space->pid, from);
 		else if (from->fd == ANONYMOUS)
 			has_anonymous = true;
 		else

@@ -28,6 +28,8 @@ static const struct command {
 	{ "cgroups", 2, cgroups_main, "PREFIX COUNT" },
 	{ "exec", 2, exec_main, "MS STEP" },
 	{ "pingpong", 1, pingpong_main, "ROUNDS" },
+	{ "shares", 1, shares_main, "MS" },
+	{ "naps", 1, naps_main, "ROUNDS" },
 	{ "dm", 2, dm_main,
 	  "create|suspend|resume|remove NAME [SECTORS TARGET PARAMETERS]" },
 	{ 0 }

@@ -41,6 +41,8 @@ void forks_main(int argc, char **argv);
 void cgroups_main(int argc, char **argv);
 void exec_main(int argc, char **argv);
 void pingpong_main(int argc, char **argv);
+void shares_main(int argc, char **argv);
+void naps_main(int argc, char **argv);
 void dm_main(int argc, char **argv);
 
 #endif
