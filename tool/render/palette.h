@@ -10,7 +10,7 @@
 #define COLOUR_SHRANK 0x529be8U
 
 /* A frame takes a state's colour if that state has this much of it. */
-#define DOMINANT_SHARE 0.9
+#define DOMINANT_SHARE 0.65
 /* Frames outside the kernel are this much of the way to white. */
 #define USER_PALENESS 0.38
 

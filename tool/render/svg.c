@@ -281,7 +281,8 @@ static void print_title(struct picture *picture)
 
 	if (!drawing->differs)
 		aside = arena_printf(&drawing->arena, "%s in all%s%s", total,
-				     *aside ? ", in " : "", aside);
+				     *aside ? " &#183; captured for " : "",
+				     aside);
 	else if (!drawing->by_share)
 		aside = arena_printf(
 			&drawing->arena, "%s before, %s after",

@@ -23,6 +23,7 @@
 struct listing {
 	struct page page;
 	struct drawing *drawing;
+	bool marks_kernel; /* if not, any frame may be the kernel's */
 };
 
 static bool is_parked(const struct path *path)
@@ -107,25 +108,33 @@ static enum frame_kind kind_at(const struct listing *listing,
 	return listing->drawing->labels.at[path->labels[at]].kind;
 }
 
-/* A waker's name starts a part, as does each step into or out of the kernel. */
+/* A note stays among user frames, unless it introduces a waker. */
+static enum frame_kind part_at(const struct listing *listing,
+			       const struct path *path, size_t at)
+{
+	enum frame_kind kind = kind_at(listing, path, at);
+
+	if (kind != FRAME_NOTE)
+		return kind;
+	return at + 1 < path->depth &&
+			       kind_at(listing, path, at + 1) == FRAME_THREAD ?
+		       FRAME_THREAD :
+		       FRAME_USER;
+}
+
 static void print_frames(struct listing *listing, const struct path *path)
 {
 	for (size_t start = 1, end; start < path->depth; start = end) {
-		enum frame_kind kind = kind_at(listing, path, start);
+		enum frame_kind kind = part_at(listing, path, start);
+		const char *heading = kind == FRAME_KERNEL ? "kernel" : "";
 
-		for (end = start + 1; end < path->depth; end++) {
-			enum frame_kind next = kind_at(listing, path, end);
-
-			if (kind == FRAME_NOTE)
-				kind = next;
-			if (next != kind)
-				break;
-		}
-		print_part(listing,
-			   kind == FRAME_KERNEL ? "kernel" :
-			   kind == FRAME_USER	? "user" :
-						  "",
-			   path->labels + start, end - start);
+		for (end = start;
+		     end < path->depth && part_at(listing, path, end) == kind;
+		     end++)
+			if (listing->marks_kernel &&
+			    kind_at(listing, path, end) == FRAME_USER)
+				heading = "user";
+		print_part(listing, heading, path->labels + start, end - start);
 	}
 }
 
@@ -297,6 +306,8 @@ void draw_text(FILE *out, struct drawing *drawing,
 		.drawing = drawing,
 	};
 
+	vec_for_each(label, &drawing->labels)
+		listing.marks_kernel |= label->kind == FRAME_KERNEL;
 	print_title(&listing);
 	if (drawing->paths.count)
 		print_totals(&listing);

@@ -231,7 +231,7 @@ function drawHeading() {
 	document.title = byId("title").textContent = profile.title;
 	byId("summary").textContent = profile.byShare ? "" :
 		profile.differs ? figuresText(profile.whole) :
-		`${total} in all` + (profile.window && ", in " + profile.window);
+		`${total} in all` + (profile.window && " \u00b7 captured for " + profile.window);
 	byId("legend").append(...stateButtons.map(each => each.button));
 	byId("notices").append(...profile.notices.map(text => element("li", "", text)));
 	byId("empty").textContent = profile.paths.length ?

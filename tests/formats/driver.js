@@ -1,0 +1,75 @@
+// SPDX-License-Identifier: GPL-2.0-only
+// Added to a page under test. It acts through events and reads only what a
+// person could see, and leaves each sight in the page for test_page.py.
+/* exported act */
+"use strict";
+
+const driver = {
+	errors: [],
+	all: selector => [...document.querySelectorAll(selector)],
+	text: selector => document.querySelector(selector).innerText,
+	frame: name => driver.all(".frame").find(each => each.textContent === name),
+	button: name => driver.all("button").find(each => each.textContent.startsWith(name)),
+
+	// At the element's middle, on whatever is on top there.
+	point(element, type, more) {
+		const box = element.getBoundingClientRect();
+		const clientX = box.left + box.width / 2, clientY = box.top + box.height / 2;
+		document.elementFromPoint(clientX, clientY).dispatchEvent(
+			new MouseEvent(type, { bubbles: true, clientX, clientY, ...more }));
+	},
+
+	click: name => driver.point(driver.frame(name), "click"),
+	hover: name => driver.point(driver.frame(name), "mousemove"),
+	press: name => driver.point(driver.button(name), "click"),
+	shift: name => driver.point(driver.button(name), "click", { shiftKey: true }),
+	key: key => document.body.dispatchEvent(
+		new KeyboardEvent("keydown", { key, bubbles: true })),
+	type(text) {
+		driver.key("/");
+		document.activeElement.select();
+		document.execCommand("insertText", false, text);
+	},
+
+	look() {
+		const graph = document.querySelector("#graph").getBoundingClientRect();
+		const frames = driver.all(".frame").map(frame => {
+			const box = frame.getBoundingClientRect();
+			const style = getComputedStyle(frame);
+			return {
+				name: frame.textContent,
+				level: Math.round((box.top - graph.top) / (box.height + 1)),
+				percent: Math.round(100 * box.width / graph.width),
+				colour: style.backgroundColor.match(/\d+/g).map(Number),
+				faded: style.opacity < 0.5,
+			};
+		});
+		return {
+			frames,
+			title: document.title,
+			header: driver.text("header"),
+			matched: driver.text("#matched"),
+			tip: driver.text("#tip"),
+			main: driver.text("main"),
+			images: document.images.length,
+			requests: performance.getEntriesByType("resource").length,
+			errors: driver.errors,
+		};
+	},
+};
+
+addEventListener("error", event => driver.errors.push(event.message));
+addEventListener("securitypolicyviolation", event => driver.errors.push(event.blockedURI));
+
+// Takes ["click", "main"] and the like; looks before the first and after each.
+function act(steps) {
+	addEventListener("load", () => {
+		const sights = [driver.look()];
+		for (const [verb, object] of steps) {
+			driver[verb](object);
+			sights.push(driver.look());
+		}
+		document.documentElement.textContent =
+			"SIGHTS " + encodeURIComponent(JSON.stringify(sights));
+	});
+}
