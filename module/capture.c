@@ -18,12 +18,12 @@
 #define KNOWN_FLAGS (2 * SATACCT_CAPTURE_PROMPT - 1)
 #define MOST_FREQUENCY 1000
 #define MOST_SAMPLES_PER_SECOND 100000
-#define LEAST_RING (4U << 10)
 #define USUAL_RING (1U << 20)
 #define MOST_RING_KB (64U << 10)
 
 unsigned long sa_capturing __read_mostly;
 struct sa_capture *sa_captures[SA_CAPTURES] __read_mostly;
+struct sa_doorbell sa_doorbells[SA_CAPTURES];
 
 /* Guards changes to those, and what follows. Outside sa_books_lock. */
 static DEFINE_MUTEX(slots_lock);
@@ -68,13 +68,14 @@ static u32 ring_size(const struct sa_capture *capture)
 				 capture->asked.buffer_kb << 10 :
 				 min_t(size_t, share, USUAL_RING);
 
-	return rounddown_pow_of_two(max(size, LEAST_RING));
+	/* Rounded down, it must still hold one whole sample. */
+	return rounddown_pow_of_two(max(size, 3 * capture->largest_record));
 }
 
 static void wake_reader(struct irq_work *work)
 {
 	wake_up_interruptible(
-		&container_of(work, struct sa_capture, wake_work)->readable);
+		&container_of(work, struct sa_doorbell, work)->readers);
 }
 
 static int make_cpus(struct sa_capture *capture)
@@ -211,8 +212,6 @@ static int set_up(struct sa_capture *capture)
 	capture->reader = get_pid(task_tgid(current));
 	capture->largest_record = sa_sample_largest(&capture->asked);
 	INIT_LIST_HEAD(&capture->open_waits);
-	init_waitqueue_head(&capture->readable);
-	init_irq_work(&capture->wake_work, wake_reader);
 	sa_pace_start(capture);
 
 	capture->spaces = sa_spaces_create();
@@ -259,7 +258,7 @@ static void vacate_slot(struct sa_capture *capture, bool with_open_waits)
 {
 	if (capture->stopped)
 		return;
-	capture->stopped = true;
+	WRITE_ONCE(capture->stopped, true);
 
 	/* The slot, and the filters kept under its number, are ours throughout. */
 	mutex_lock(&slots_lock);
@@ -273,7 +272,6 @@ static void vacate_slot(struct sa_capture *capture, bool with_open_waits)
 		sa_wakers_stop();
 	sa_wait_for_probes();
 	sa_sampler_halt(capture);
-	irq_work_sync(&capture->wake_work);
 	select_cgroups(capture->slot, NULL);
 	mutex_unlock(&slots_lock);
 }
@@ -289,8 +287,22 @@ void sa_capture_destroy(struct sa_capture *capture)
 	free_capture(capture);
 }
 
+void sa_captures_exit(void)
+{
+	unsigned int slot;
+
+	for (slot = 0; slot < SA_CAPTURES; slot++)
+		irq_work_sync(&sa_doorbells[slot].work);
+}
+
 void sa_captures_init(void)
 {
+	unsigned int slot;
+
+	for (slot = 0; slot < SA_CAPTURES; slot++) {
+		init_irq_work(&sa_doorbells[slot].work, wake_reader);
+		init_waitqueue_head(&sa_doorbells[slot].readers);
+	}
 	if (!sa_sampler_can_interrupt_itself())
 		sa_feature_off(
 			SA_FEATURE_WAIT_STACKS,

@@ -50,14 +50,20 @@ struct sa_capture {
 	u64 steered_at;
 
 	atomic64_t lost_samples, lost_ns[SATACCT_STATES];
-	wait_queue_head_t readable;
-	struct irq_work wake_work;
 
 	/* The reader's. */
 	bool stopped;
 	u64 stopped_at;
 	struct list_head open_waits;
 };
+
+/* Wakes a slot's reader. Several CPUs can be ringing as a capture goes. */
+struct sa_doorbell {
+	struct irq_work work;
+	wait_queue_head_t readers;
+};
+
+extern struct sa_doorbell sa_doorbells[SA_CAPTURES];
 
 /* A bit for each slot of sa_captures that probes are to look at. */
 extern unsigned long sa_capturing;
@@ -71,6 +77,7 @@ void sa_capture_destroy(struct sa_capture *capture);
 
 /* At load: finds out what this kernel allows. */
 void sa_captures_init(void);
+void sa_captures_exit(void);
 
 /* Whether the capture's filters let the thread through. */
 static __always_inline bool sa_capture_watches(const struct sa_capture *capture,

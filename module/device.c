@@ -126,7 +126,7 @@ static sa_poll_t on_poll(struct file *file, poll_table *table)
 
 	if (!capture)
 		return (__force sa_poll_t)POLLERR;
-	poll_wait(file, &capture->readable, table);
+	poll_wait(file, &sa_doorbells[capture->slot].readers, table);
 	if (READ_ONCE(capture->stopped) || sa_spaces_waiting(capture->spaces))
 		return (__force sa_poll_t)POLLIN;
 	for_each_possible_cpu(cpu)
@@ -293,6 +293,8 @@ void sa_device_start(void)
 
 void sa_device_stop(void)
 {
-	if (registered)
-		misc_deregister(&device);
+	if (!registered)
+		return;
+	misc_deregister(&device);
+	sa_captures_exit();
 }

@@ -76,8 +76,8 @@ u64 sa_pace_take(struct sa_capture *capture, struct sa_capture_cpu *cpu,
 	count_sample(capture, period);
 	if (length >= period)
 		return length;
-	/* More is left only just after T has fallen. */
-	cpu->credit_ns = min(cpu->credit_ns - filled, period);
+	/* That much is left only just after T has fallen. */
+	cpu->credit_ns = min(cpu->credit_ns - filled, 16 * period);
 	cpu->random = cpu->random * 1664525 + 1013904223;
 	cpu->jitter = 128 + (cpu->random >> 24);
 	/* Weighing its own length would say that it was certain. */

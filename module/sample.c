@@ -71,17 +71,20 @@ static void *end_of(struct satacct_sample *sample)
 
 static void add_kernel_frames(struct sa_capture_cpu *cpu,
 			      struct satacct_sample *sample,
-			      struct pt_regs *interrupted)
+			      struct sa_vantage from)
 {
-	unsigned int count, first = 0, i;
+	unsigned int first = 0, i;
 	u64 *frames = end_of(sample);
 	bool whole;
+	const unsigned int count =
+		sa_kernel_stack(from, cpu->frames, SA_RAW_FRAMES, &whole);
 
-	if (interrupted && user_mode(interrupted))
+	/* The interrupt came late, and the thread is back in user mode. */
+	if (from.in_irq_work && !count)
+		sample->flags |= SATACCT_SAMPLE_LOST;
+	if (!(cpu->capture->asked.flags & SATACCT_CAPTURE_KERNEL))
 		return;
-	count = sa_kernel_stack(interrupted, cpu->frames, SA_RAW_FRAMES,
-				&whole);
-	while (!interrupted && first < count &&
+	while (first < count &&
 	       within_module_core(cpu->frames[first], THIS_MODULE))
 		first++;
 	sample->kernel_depth = min(count - first, (u32)SATACCT_KERNEL_FRAMES);
@@ -148,7 +151,7 @@ static void commit(struct sa_capture_cpu *cpu,
 
 	sa_ring_commit(&cpu->ring, record);
 	if (sa_capture_cpu_readable(cpu) || sa_spaces_waiting(capture->spaces))
-		irq_work_queue(&capture->wake_work);
+		irq_work_queue(&sa_doorbells[capture->slot].work);
 }
 
 static void count_as_lost(struct sa_capture *capture,
@@ -168,7 +171,7 @@ static void count_as_lost(struct sa_capture *capture,
 
 void sa_sample_write(struct sa_capture_cpu *cpu,
 		     const struct satacct_sample *header,
-		     struct pt_regs *interrupted)
+		     struct sa_vantage from)
 {
 	const u8 no_thread = SATACCT_SAMPLE_HARDIRQ | SATACCT_SAMPLE_SOFTIRQ;
 	struct satacct_sample *sample =
@@ -183,13 +186,13 @@ void sa_sample_write(struct sa_capture_cpu *cpu,
 	if (!sa_ring_reserve(&cpu->ring,
 			     capture->largest_record + cpu->ring.size / 8))
 		sample->flags |= SATACCT_SAMPLE_LOST;
-	if (!(sample->flags & SATACCT_SAMPLE_LOST)) {
-		if (capture->asked.flags & SATACCT_CAPTURE_KERNEL)
-			add_kernel_frames(cpu, sample, interrupted);
-		if (capture->asked.flags & SATACCT_CAPTURE_USER &&
-		    !(sample->flags & no_thread) && has_user_part(current))
-			add_user_part(capture, sample, interrupted);
-	}
+	if (!(sample->flags & SATACCT_SAMPLE_LOST) && SA_HAS_KERNEL_STACKS &&
+	    (capture->asked.flags & SATACCT_CAPTURE_KERNEL || from.in_irq_work))
+		add_kernel_frames(cpu, sample, from);
+	if (!(sample->flags & (SATACCT_SAMPLE_LOST | no_thread)) &&
+	    capture->asked.flags & SATACCT_CAPTURE_USER &&
+	    has_user_part(current))
+		add_user_part(capture, sample, from.interrupted);
 	commit(cpu, &sample->header);
 }
 

@@ -4,6 +4,7 @@
 #define SATACCT_SAMPLE_H
 
 #include "capture.h"
+#include "compat/stack.h"
 
 /* A record that STOP made, for the reader to fetch and kfree(). */
 struct sa_open_wait {
@@ -25,12 +26,11 @@ void sa_sample_set_wait(struct satacct_sample *sample,
 
 /*
  * Both run with interrupts off, on the CPU whose buffer they write. The first
- * adds the current task's stacks, the kernel's from the `interrupted` registers
- * if there are any, and else from here.
+ * adds the current task's stacks.
  */
 void sa_sample_write(struct sa_capture_cpu *cpu,
 		     const struct satacct_sample *sample,
-		     struct pt_regs *interrupted);
+		     struct sa_vantage from);
 void sa_record_write(struct sa_capture_cpu *cpu,
 		     const struct satacct_record_header *record);
 

@@ -61,7 +61,8 @@ static void finish_pending(struct sa_capture_cpu *cpu, bool with_stacks)
 	cpu->pending_thread = NULL;
 	if (!with_stacks)
 		cpu->pending.flags |= SATACCT_SAMPLE_LOST;
-	sa_sample_write(cpu, &cpu->pending, get_irq_regs());
+	sa_sample_write(cpu, &cpu->pending,
+			(struct sa_vantage){ true, get_irq_regs() });
 }
 
 static void on_stack_work(struct irq_work *work)
@@ -69,11 +70,9 @@ static void on_stack_work(struct irq_work *work)
 	struct sa_capture_cpu *cpu =
 		container_of(work, struct sa_capture_cpu, stack_work);
 	const struct sa_thread *running = this_cpu_read(sa_cpus.running);
-	struct pt_regs *regs = get_irq_regs();
 
 	/* If the interrupt was late, the stack is no longer the wait's. */
-	finish_pending(cpu, running && running == cpu->pending_thread && regs &&
-				    !user_mode(regs) &&
+	finish_pending(cpu, running && running == cpu->pending_thread &&
 				    sa_since_load(running->ledger.since) ==
 					    cpu->pending.time_ns);
 }
@@ -156,7 +155,7 @@ static void sample_waker(struct sa_capture_cpu *cpu, u64 key, u64 now)
 			interrupt ? NULL : current, now);
 	sample.flags = interrupt;
 	sample.wake_key = key;
-	sa_sample_write(cpu, &sample, NULL);
+	sa_sample_write(cpu, &sample, (struct sa_vantage){ false, NULL });
 }
 
 static void weigh_at_waking(struct sa_thread *thread, u8 cause)
@@ -252,14 +251,16 @@ static enum hrtimer_restart on_timer(struct hrtimer *timer)
 	struct pt_regs *regs = get_irq_regs();
 	struct satacct_sample sample;
 
-	/* Its CPU has gone offline, and this one has a timer of its own. */
-	if (cpu->number != smp_processor_id())
+	/* A timer whose CPU went offline comes to one that has its own. */
+	if (cpu->number != smp_processor_id() ||
+	    READ_ONCE(cpu->capture->stopped))
 		return HRTIMER_NORESTART;
 	if (thread && regs && sa_capture_watches(cpu->capture, thread)) {
 		sa_sample_begin(&sample, cpu->capture, SATACCT_SAMPLE_ON_CPU,
 				thread, current, sa_now());
 		sample.queued_weight_ns = timer_period_ns(cpu->capture);
-		sa_sample_write(cpu, &sample, regs);
+		sa_sample_write(cpu, &sample,
+				(struct sa_vantage){ false, regs });
 	}
 	hrtimer_forward_now(timer, ns_to_ktime(timer_period_ns(cpu->capture)));
 	return HRTIMER_RESTART;
@@ -306,26 +307,34 @@ static bool interrupted;
 
 static void note_interrupt(struct irq_work *work)
 {
+	sa_learn_irq_work_entry();
 	WRITE_ONCE(interrupted, true);
+}
+
+/* It calls nothing while it waits, so the interrupt lands in this module. */
+static noinline bool interrupts_promptly(struct irq_work *trial)
+{
+	unsigned int spins;
+
+	WRITE_ONCE(interrupted, false);
+	local_irq_disable();
+	irq_work_queue(trial);
+	udelay(20);
+	local_irq_enable();
+	for (spins = 0; spins < 1000 && !READ_ONCE(interrupted); spins++)
+		barrier();
+	return READ_ONCE(interrupted);
 }
 
 /* Without a self-interrupt, an irq_work waits for the tick. No export tells. */
 bool sa_sampler_can_interrupt_itself(void)
 {
 	static struct irq_work trial;
-	unsigned int tries, prompt = 0, microseconds;
+	unsigned int tries, prompt = 0;
 
 	sa_init_hard_irq_work(&trial, note_interrupt);
 	for (tries = 0; tries < 8; tries++) {
-		WRITE_ONCE(interrupted, false);
-		preempt_disable();
-		irq_work_queue(&trial);
-		for (microseconds = 0;
-		     microseconds < 20 && !READ_ONCE(interrupted);
-		     microseconds++)
-			udelay(1);
-		prompt += READ_ONCE(interrupted);
-		preempt_enable();
+		prompt += interrupts_promptly(&trial);
 		irq_work_sync(&trial);
 	}
 	return prompt > tries / 2;

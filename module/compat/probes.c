@@ -328,3 +328,8 @@ DECLARED(HK_TYPE_TICK);
 #include <linux/sched/isolation.h>
 DECLARED(HK_FLAG_TICK);
 #endif
+
+#ifdef PROBE_SET_FS
+#include <linux/uaccess.h>
+TYPED(USER_DS, mm_segment_t);
+#endif

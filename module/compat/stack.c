@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Taking stacks on each architecture and age of kernel. See stack.h. */
+#include <linux/module.h>
 #include <linux/stacktrace.h>
 #include <linux/version.h>
 
@@ -23,6 +24,22 @@ static bool on_task_stack(unsigned long address)
 	return address - (unsigned long)task_stack_page(current) <=
 		       THREAD_SIZE - 2 * sizeof(long) &&
 	       IS_ALIGNED(address, sizeof(long));
+}
+
+/* The innermost frame on the task's stack, past those of any interrupt. */
+static unsigned long first_task_frame(const struct pt_regs *interrupted)
+{
+	unsigned long link = interrupted ?
+				     interrupted->bp :
+				     (unsigned long)__builtin_frame_address(0);
+	unsigned int steps;
+
+	for (steps = 0;
+	     steps < 64 && link >= TASK_SIZE_MAX && !on_task_stack(link);
+	     steps++)
+		if (copy_from_kernel_nofault(&link, (void *)link, sizeof(link)))
+			return ~0UL;
+	return link;
 }
 
 /* Returns the first link that leaves the task's stack. `frames` may be NULL. */
@@ -60,36 +77,70 @@ static unsigned int stack_from_here(unsigned long *frames, unsigned int most)
 #endif
 }
 
-unsigned int sa_kernel_stack(struct pt_regs *interrupted, unsigned long *frames,
+/* The return address into the entry code of an irq_work's interrupt, or 0. */
+static unsigned long irq_work_entry;
+
+void sa_learn_irq_work_entry(void)
+{
+	unsigned long frames[24];
+	const unsigned int count = stack_from_here(frames, ARRAY_SIZE(frames));
+	unsigned int i;
+
+	if (get_irq_regs())
+		return;
+	for (i = 1; i < count; i++) {
+		if (within_module_core(frames[i], THIS_MODULE) &&
+		    !within_module_core(frames[i - 1], THIS_MODULE)) {
+			irq_work_entry = frames[i - 1];
+			return;
+		}
+	}
+}
+
+/* Bit 0 may say "Thumb". Returns `count` if it is not there. */
+static unsigned int index_of(unsigned long address, const unsigned long *frames,
+			     unsigned int count)
+{
+	unsigned int i = 0;
+
+	while (i < count && (frames[i] | 1) != (address | 1))
+		i++;
+	return i;
+}
+
+unsigned int sa_kernel_stack(struct sa_vantage from, unsigned long *frames,
 			     unsigned int most, bool *whole)
 {
-	unsigned int count, first;
+	struct pt_regs *interrupted = from.interrupted;
+	unsigned int count = 0, first = 0;
 
+	*whole = true;
+	if (interrupted && user_mode(interrupted))
+		return 0;
 #ifdef WALKS_FRAME_POINTERS
-	if (interrupted) {
-		count = 1;
-		frames[0] = instruction_pointer(interrupted);
-		*whole = on_task_stack(interrupted->bp);
-		walk_frames(interrupted->bp, frames, &count, most);
+	if (interrupted || from.in_irq_work) {
+		if (interrupted)
+			frames[count++] = instruction_pointer(interrupted);
+		walk_frames(first_task_frame(interrupted), frames, &count,
+			    most);
 		return count;
 	}
 #endif
 	count = stack_from_here(frames, most);
 	*whole = count < most;
-	if (!interrupted)
-		return count;
-	/* The frames before it are the interrupt's. Bit 0 may say "Thumb". */
-	for (first = 0; first < count; first++) {
-		if ((frames[first] | 1) !=
-		    (instruction_pointer(interrupted) | 1))
-			continue;
-		memmove(frames, frames + first,
-			(count - first) * sizeof(*frames));
-		return count - first;
+	if (interrupted) {
+		first = index_of(instruction_pointer(interrupted), frames,
+				 count);
+		if (first == count) {
+			frames[0] = instruction_pointer(interrupted);
+			*whole = false;
+			return 1;
+		}
+	} else if (from.in_irq_work) {
+		first = min(index_of(irq_work_entry, frames, count) + 1, count);
 	}
-	frames[0] = instruction_pointer(interrupted);
-	*whole = false;
-	return 1;
+	memmove(frames, frames + first, (count - first) * sizeof(*frames));
+	return count - first;
 }
 
 static inline void set_values(struct satacct_registers *registers,
@@ -107,7 +158,6 @@ static inline void set_values(struct satacct_registers *registers,
 #define X86_64_BP 6
 #define X86_64_SP 7
 #define I386_SP 4
-#define I386_BP 5
 
 static void set_i386(struct satacct_registers *registers,
 		     const struct pt_regs *r)
@@ -136,23 +186,24 @@ static void set_x86_64(struct satacct_registers *registers,
 
 /* What was not saved is stale kernel data, and goes to nobody. */
 static void keep_only_saved(struct satacct_registers *registers,
-			    struct pt_regs *interrupted, unsigned int sp,
-			    unsigned int bp)
+			    unsigned int sp)
 {
 	memset(registers->value, 0, sizeof(registers->value));
 	registers->value[sp] = registers->sp;
 	registers->known = registers->sp ? BIT(sp) : 0;
-#ifdef WALKS_FRAME_POINTERS
-	if (interrupted) {
-		const unsigned long link =
-			user_mode(interrupted) ?
-				interrupted->bp :
-				walk_frames(interrupted->bp, NULL, NULL, 0);
+}
 
-		if (link < TASK_SIZE_MAX) {
-			registers->value[bp] = link;
-			registers->known |= BIT(bp);
-		}
+/* The kernel's outermost frame saved the user's frame pointer. */
+static void recover_frame_pointer(struct satacct_registers *registers,
+				  const struct pt_regs *interrupted)
+{
+#ifdef WALKS_FRAME_POINTERS
+	const unsigned long link =
+		walk_frames(first_task_frame(interrupted), NULL, NULL, 0);
+
+	if (link < TASK_SIZE_MAX) {
+		registers->value[X86_64_BP] = link;
+		registers->known |= BIT(X86_64_BP);
 	}
 #endif
 }
@@ -172,8 +223,7 @@ enum satacct_abi sa_user_registers(struct task_struct *task,
 	if (in_call ? sa_in_compat_call(task) : !user_64bit_mode(saved)) {
 		set_i386(registers, saved);
 		if (!SAVES_ALL_REGISTERS)
-			keep_only_saved(registers, in_user ? saved : NULL,
-					I386_SP, I386_BP);
+			keep_only_saved(registers, I386_SP);
 		return SATACCT_ABI_I386;
 	}
 	set_x86_64(registers, saved);
@@ -182,8 +232,11 @@ enum satacct_abi sa_user_registers(struct task_struct *task,
 	if (in_call)
 		registers->sp = switched ? task->thread.usersp : 0;
 #endif
-	if (!SAVES_ALL_REGISTERS)
-		keep_only_saved(registers, interrupted, X86_64_SP, X86_64_BP);
+	if (!SAVES_ALL_REGISTERS) {
+		keep_only_saved(registers, X86_64_SP);
+		if (task == current)
+			recover_frame_pointer(registers, interrupted);
+	}
 	return SATACCT_ABI_X86_64;
 #else
 	set_i386(registers, saved);
@@ -236,9 +289,16 @@ bool sa_copy_user_nofault(void *to, unsigned long from, u32 bytes)
 {
 	const void __user *source = (const void __user *)from;
 	unsigned long left;
+#ifdef HAVE_SET_FS
+	const mm_segment_t limit = get_fs();
+#endif
 
 	if (from >= TASK_SIZE || bytes > TASK_SIZE - from)
 		return false;
+#ifdef HAVE_SET_FS
+	/* Under KERNEL_DS, arm64 takes a fault on a user address for an oops. */
+	set_fs(USER_DS);
+#endif
 	pagefault_disable();
 #ifdef HAVE_RAW_COPY_FROM_USER
 	/* The checked copies take a lock to vet a destination in vmalloc space. */
@@ -247,5 +307,8 @@ bool sa_copy_user_nofault(void *to, unsigned long from, u32 bytes)
 	left = __copy_from_user_inatomic(to, source, bytes);
 #endif
 	pagefault_enable();
+#ifdef HAVE_SET_FS
+	set_fs(limit);
+#endif
 	return !left;
 }

@@ -117,17 +117,29 @@ static inline unsigned long sa_mm_vdso(const struct mm_struct *mm)
 #endif
 }
 
+/* Where a sample is taken from. */
+struct sa_vantage {
+	bool in_irq_work;
+	/* What a timer or an irq_work interrupted; x86 tells only a timer. */
+	struct pt_regs *interrupted;
+};
+
 /*
- * With interrupts off. Return addresses, innermost first: from the instruction
- * that was `interrupted`, or else from here.
+ * With interrupts off. Addresses, innermost first: from the instruction that was
+ * interrupted, or else from here. None if that was in user mode.
  */
-unsigned int sa_kernel_stack(struct pt_regs *interrupted, unsigned long *frames,
+unsigned int sa_kernel_stack(struct sa_vantage from, unsigned long *frames,
 			     unsigned int most, bool *whole);
 
 /*
+ * At load, from an irq_work that has interrupted this module's own code: learns
+ * where such an interrupt's frames end.
+ */
+void sa_learn_irq_work_entry(void);
+
+/*
  * Fills in what is known of a user thread's registers. `switched` says that it
- * has not been in user mode since it last left a CPU. For `current`,
- * `interrupted` is as above.
+ * has not been in user mode since it last left a CPU. `interrupted` may be NULL.
  */
 enum satacct_abi sa_user_registers(struct task_struct *task,
 				   struct pt_regs *interrupted, bool switched,
