@@ -51,6 +51,7 @@ const driver = {
 			matched: driver.text("#matched"),
 			tip: driver.text("#tip"),
 			main: driver.text("main"),
+			crowds: driver.all(".crowd").map(crowd => crowd.title),
 			images: document.images.length,
 			requests: performance.getEntriesByType("resource").length,
 			errors: driver.errors,

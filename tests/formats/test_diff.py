@@ -29,16 +29,17 @@ class Diff(TestCase):
             stdin=b"a;b 7"))
 
     def test_refusals(self):
-        for before, options, status, cause in [
-                (b"a 1\n\nb x\n", [], 1, b"old:3: the line ends in 'x'"),
-                (b"", [], 1, b"old holds no stack"),
-                (b"\x89PNG\r\n", [], 1, b"old"),
-                (SERVER, ["-o", "old", "--format", "svg"], 2, b"to another"),
-                (SERVER, ["-o", "out.png"], 2, b"tells no format"),
-                (SERVER, ["-o", "out.pb.gz"], 2, b"-diff_base"),
-                (SERVER, ["--format", "raw"], 2, b"not 'raw'"),
-                (SERVER, ["--compare", "x"], 2, b"shares|totals"),
-                (SERVER, ["third"], 2, b"two files")]:
+        cases: list[tuple[bytes, list[str], int, bytes]] = [
+            (b"a 1\n\nb x\n", [], 1, b"old:3: the line ends in 'x'"),
+            (b"", [], 1, b"old holds no stack"),
+            (b"\x89PNG\r\n", [], 1, b"old"),
+            (SERVER, ["-o", "old", "--format", "svg"], 2, b"to another"),
+            (SERVER, ["-o", "out.png"], 2, b"tells no format"),
+            (SERVER, ["-o", "out.pb.gz"], 2, b"-diff_base"),
+            (SERVER, ["--format", "raw"], 2, b"not 'raw'"),
+            (SERVER, ["--compare", "x"], 2, b"shares|totals"),
+            (SERVER, ["third"], 2, b"two files")]
+        for before, options, status, cause in cases:
             with self.subTest(cause):
                 done = try_diff(before, SERVER, *options)
                 self.assertEqual((done.returncode, done.stdout), (status, b""))

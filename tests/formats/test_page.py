@@ -99,4 +99,5 @@ class Page(TestCase):
         self.assertIn("100 s in all", start["header"])
         self.assertEqual(len(row(start, 1)), 8)
         self.assertEqual(found["matched"], "Matched 11.0 ms, <0.1%")
+        self.assertRegex(up["crowds"][0], r"Too narrow to draw: 33\d{3}\.")
         self.assertLess(max(len(start["frames"]), len(up["frames"])), 10000)

@@ -131,8 +131,7 @@ END_TEST
 
 static const char *const same_files[] = {
 	"a b;c 3\nd 1.5\n",
-	"\xef\xbb\xbf"
-	"a b;c 3\r\nd 1.5\r\n",
+	"\357\273\277a b;c 3\r\nd 1.5\r\n",
 	"a b;c 3\rd 1.5",
 	"# samples 100\n\n  a b;c \t 3 \n \n#\nd\t1.50\n\n",
 	"d 15e-1\na b;c 1\nnever 0\na b;c 2.0\n",

@@ -55,7 +55,7 @@ static double divisor_of(const struct drawing *drawing,
 {
 	if (!profile->per_count)
 		return 1;
-	return profile->per_count / (drawing->counts ? 1 : NS_PER_US);
+	return profile->per_count / (drawing->counts ? 1 : (double)NS_PER_US);
 }
 
 static void add_paths(struct builder *builder, const struct profile *profile,
@@ -110,7 +110,7 @@ static uint64_t rank_of(int state)
 	return state_has_frame(state) ? (uint64_t)state : 0;
 }
 
-static int compare_paths(const void *a, const void *b)
+int compare_paths(const void *a, const void *b)
 {
 	const struct path *left = a, *right = b;
 
@@ -182,7 +182,7 @@ void drawing_make(struct drawing *drawing, const struct profile *profile,
 			  (!before || before->per_count || drawing->by_share);
 	divisor = divisor_of(drawing, profile);
 	add_paths(&builder, profile, divisor, false);
-	if (drawing->by_share)
+	if (before && drawing->by_share)
 		add_paths(&builder, before,
 			  total_of(before) / total_of(profile) * divisor, true);
 	else if (before)

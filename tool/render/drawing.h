@@ -33,6 +33,8 @@ struct drawing {
 void drawing_make(struct drawing *drawing, const struct profile *profile,
 		  const struct profile *before);
 
+int compare_paths(const void *a, const void *b);
+
 /* "1.52 ms", "1.20k", or "12.5%" of the total where only shares compare. */
 const char *drawing_amount(struct drawing *drawing, double amount);
 

@@ -33,8 +33,7 @@ static bool is_parked(const struct path *path)
 
 static int compare_worst_first(const void *a, const void *b)
 {
-	const struct path *left = *(const struct path *const *)a;
-	const struct path *right = *(const struct path *const *)b;
+	const struct path *left = a, *right = b;
 	double left_size = fabs(left->amount - left->before);
 	double right_size = fabs(right->amount - right->before);
 
@@ -42,7 +41,7 @@ static int compare_worst_first(const void *a, const void *b)
 		return is_parked(left) ? 1 : -1;
 	if (left_size != right_size)
 		return left_size > right_size ? -1 : 1;
-	return (left > right) - (left < right);
+	return compare_paths(left, right);
 }
 
 static const char *name_of(struct listing *listing, uint32_t label,
@@ -258,16 +257,15 @@ static void print_paths(struct listing *listing)
 	struct page *page = &listing->page;
 	const struct text_style *style = page->style;
 	size_t room = style->top ? style->top : USUAL_STACKS, shown = 0;
-	VEC(const struct path *) order = { 0 };
+	VEC(struct path) order = { 0 };
 	const struct path *last = NULL;
 
 	vec_for_each(path, &drawing->paths)
 		if (amounts_differ(path->before, path->amount))
-			*vec_push(page->arena, &order) = path;
+			*vec_push(page->arena, &order) = *path;
 	vec_sort(&order, compare_worst_first);
 
-	vec_for_each(each, &order) {
-		const struct path *path = *each;
+	vec_for_each(path, &order) {
 		bool opens = !last || is_parked(last) != is_parked(path);
 
 		if (opens && last && !style->top && room < USUAL_PARKED)

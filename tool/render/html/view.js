@@ -87,6 +87,14 @@ function makeFrame(node, x, width) {
 	return frame;
 }
 
+// Left blank, the room of frames too narrow to draw would read as own time.
+function makeCrowd(nodes, x, width) {
+	const crowd = element("div", "crowd");
+	crowd.title = `Too narrow to draw: ${nodes.length}. Zoom in, or search.`;
+	crowd.style.cssText = `left: ${x}px; top: ${nodes[0].level * ROW}px; width: ${width - 1}px`;
+	return crowd;
+}
+
 function drawGraph() {
 	const frames = document.createDocumentFragment();
 	const fullWidth = graph.clientWidth;
@@ -97,16 +105,21 @@ function drawGraph() {
 	for (const node of view.focus.lineage.slice(0, -1))
 		frames.append(makeFrame(node, 0, fullWidth));
 	for (const [node, start] of pending) {
-		const children = [...node.children.values()]
-			.filter(child => weight(child) * scale >= NARROWEST)
-			.sort((a, b) => weight(b) - weight(a));
+		const children = [...node.children.values()].filter(weight);
+		const isWide = child => weight(child) * scale >= NARROWEST;
+		const narrow = children.filter(child => !isWide(child));
+		const crowdWidth = scale * narrow.reduce((sum, child) => sum + weight(child), 0);
 		let x = start;
 
 		frames.append(makeFrame(node, start, weight(node) * scale));
-		levels = node.level + 1;
-		for (const child of children) {
+		levels = Math.max(levels, node.level + 1);
+		for (const child of children.filter(isWide).sort((a, b) => weight(b) - weight(a))) {
 			pending.push([child, x]);
 			x += weight(child) * scale;
+		}
+		if (crowdWidth >= NARROWEST) {
+			frames.append(makeCrowd(narrow, x, crowdWidth));
+			levels = node.level + 2;
 		}
 	}
 	graph.textContent = "";
@@ -130,7 +143,7 @@ function markMatches() {
 	const found = text ? profile.search(view.root, text) : null;
 
 	graph.classList.toggle("searching", Boolean(found));
-	for (const frame of graph.children)
+	for (const frame of graph.querySelectorAll(".frame"))
 		frame.classList.toggle("match",
 			Boolean(found && found.labels[nodeOfFrame.get(frame).label]));
 	byId("matched").textContent = !found ? "" :
