@@ -59,10 +59,12 @@ lint:
 	find include module tests tool -name '*.[ch]' ! -name features.h \
 		-exec clang-format --dry-run --Werror {} +
 	shellcheck $(SHELL_SCRIPTS)
-	eslint -c tests/formats/eslintrc.json tool/render/html tests/formats
+	NODE_PATH=/usr/share/nodejs:/usr/lib/nodejs eslint -f unix \
+		-c tests/formats/eslintrc.json tool/render/html tests/formats
 	flake8 tests
 	cd tests && mypy --strict --cache-dir /dev/null vm bench demo.py
 	cd tests && mypy --check-untyped-defs --cache-dir /dev/null scenarios formats
 	$(MAKE) lint-tool
-	clang-tidy --quiet tests/vm/workload/*.c -- -D_GNU_SOURCE
+	clang-tidy --quiet tests/vm/workload/*.c tests/vm/programs/*.c \
+		-- -D_GNU_SOURCE
 	tests/vm/run build --kernels 6.1 sparse

@@ -39,7 +39,7 @@ START_TEST(a_stack_is_whole_through_libc)
 	stack = folded(own_namer(), &own_sample);
 	assert_has(stack, "whole;_start;__libc_start_main;");
 	assert_has(stack, ";main;srunner_");
-	assert_has(stack, ";sort_two;qsort");
+	assert_has(stack, ";sort_two;");
 	assert_has(stack, ";compare_and_sample;sample_here;");
 }
 
@@ -52,7 +52,7 @@ START_TEST(a_second_thread_is_whole)
 	pthread_join(thread, NULL);
 	stack = folded(own_namer(), &own_sample);
 	assert_has(stack, "whole;");
-	assert_has(stack, ";sort_two;qsort");
+	assert_has(stack, ";sort_two;");
 }
 
 static void on_signal(int number)

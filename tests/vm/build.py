@@ -8,7 +8,7 @@ from pathlib import Path
 
 from . import debian
 from .host import BUILD, SOURCE, locked, run
-from .kernels import FROM_SOURCE, Kernel
+from .kernels import Kernel
 
 # Each build of the module: what it adds to the make line.
 VARIANTS = {
@@ -75,9 +75,8 @@ def slow_disk(kernel: Kernel) -> Path:
 
 
 def tool(kernel: Kernel) -> Path:
-    """Boards and appliances get the static tool; the rest, the usual one."""
     architecture = kernel.architecture
-    if not architecture.kbuild and kernel.name not in FROM_SOURCE:
+    if not kernel.has_static_tool:
         return BUILD / "satacct"
     directory = BUILD / "vm" / architecture.debian / "tool"
     make = ("make", "-s", f"-j{os.cpu_count()}", "static", "BUILD=build",

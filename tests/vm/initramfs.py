@@ -6,7 +6,7 @@ import shutil
 from collections.abc import Iterable
 from pathlib import Path
 
-from . import build
+from . import build, known
 from .host import BUILD, SOURCE, SetupError, locked, run
 from .kernels import Kernel
 
@@ -69,6 +69,7 @@ def pack(kernel: Kernel, directory: Path, variants: Iterable[str],
     root = directory / f"{kernel.name}.root"
     shutil.copytree(_drivers(kernel) / "lib", root / "lib")
     architecture = kernel.architecture
+    shutil.copytree(known.tree(architecture), root, dirs_exist_ok=True)
     userland = kernel.root if architecture.kbuild and kernel.root else "/"
     for program in (Path(userland, "bin/busybox"), *programs):
         if not program.is_file():

@@ -92,6 +92,11 @@ class Kernel:
         return tuple(map(int, re.findall(r"\d+", self.release)[:2]))
 
     @property
+    def has_static_tool(self) -> bool:
+        """Boards and appliances do; the rest get the usual one."""
+        return bool(self.architecture.kbuild) or self.name in FROM_SOURCE
+
+    @property
     def predates_null_blk(self) -> bool:
         return (self.version < (3, 13) and "BLOCK" in self.options
                 and "BLK_DEV_NULL_BLK" not in self.options)
@@ -106,7 +111,7 @@ class Kernel:
 
 _FORMERLY = {"SCHED_INFO": "SCHEDSTATS", "PREEMPTION": "PREEMPT",
              "MQ_IOSCHED_DEADLINE": "IOSCHED_DEADLINE"}
-_ALWAYS_BEFORE = {"MULTIUSER": (4, 1)}
+_ALWAYS_BEFORE = {"MULTIUSER": (4, 1), "COMPAT_32BIT_TIME": (4, 18)}
 
 
 def _options(config: Path) -> dict[str, str]:

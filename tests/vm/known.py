@@ -1,0 +1,78 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""Builds programs/known.c in several ways, with the C library that it links.
+
+The result is a tree for a guest's root, and so serves as --symfs too.
+"""
+
+import re
+import shutil
+from pathlib import Path
+
+from .host import BUILD, SOURCE, locked, run
+from .kernels import Architecture
+
+_SOURCE = SOURCE / "tests/vm/programs/known.c"
+# ARM's compiler makes no unwind tables for C unless it is asked to.
+_FLAGS = ("-O2", "-Wall", "-Wextra", "-Werror", "-D_GNU_SOURCE", "-pthread",
+          "-fomit-frame-pointer", "-fno-optimize-sibling-calls",
+          "-funwind-tables")
+# Each is /opt/NAME.
+WAYS = {
+    "plain": (),
+    "framed": ("-fno-omit-frame-pointer",),
+    "fixed": ("-no-pie", "-fno-pie"),
+    "lld": ("-fuse-ld=lld",),
+    "lld-fixed": ("-fuse-ld=lld", "-no-pie", "-fno-pie"),
+}
+# Other names at nearly the same addresses.
+_DECOY = ("-Dspin=wrong_spin", "-Drest=wrong_rest", "-Dbrief=wrong_brief",
+          "-fstack-protector-all")
+
+
+def _copy(source: str | Path, root: Path, name: str) -> None:
+    target = root / name.lstrip("/")
+    target.parent.mkdir(parents=True, exist_ok=True)
+    shutil.copy(source, target)
+
+
+def _compile(root: Path, triplet: str, name: str, *flags: str) -> None:
+    # A cross compiler finds lld only in a directory that it is given.
+    run(f"{triplet}-gcc", *_FLAGS, *flags, f"-B{root.parent}", "-o",
+        root / "opt" / name, _SOURCE)
+
+
+def _add_libc(root: Path, triplet: str, name: str) -> None:
+    loader = re.findall(r"interpreter: (\S+)]",
+                        run("readelf", "-l", root / "opt" / name))[0]
+    multiarch = run(f"{triplet}-gcc", "-print-multiarch").strip()
+    for path in (loader, f"/lib/{multiarch}/libc.so.6"):
+        _copy(run(f"{triplet}-gcc",
+                  f"-print-file-name={Path(path).name}").strip(), root, path)
+
+
+def tree(architecture: Architecture) -> Path:
+    """Beside WAYS it has /opt/decoy, and /opt/narrow if 32 bits differ."""
+    directory = BUILD / "vm" / architecture.triplet / "known"
+    root, stamp = directory / "root", directory / "stamp"
+    triplet, narrow = architecture.triplet, architecture.narrow_triplet
+    libc = Path(run(f"{triplet}-gcc", "-print-file-name=libc.so.6").strip())
+    wanted = str([path.stat().st_mtime
+                  for path in (_SOURCE, Path(__file__), libc)])
+    with locked(directory):
+        if stamp.exists() and stamp.read_text() == wanted:
+            return root
+        shutil.rmtree(root, ignore_errors=True)
+        (root / "opt").mkdir(parents=True)
+        (directory / "ld.lld").unlink(missing_ok=True)
+        (directory / "ld.lld").symlink_to(shutil.which("ld.lld") or "missing")
+        for name, flags in {**WAYS, "decoy": _DECOY}.items():
+            _compile(root, triplet, name, *flags)
+        _add_libc(root, triplet, "plain")
+        if narrow:
+            _compile(root, narrow, "narrow")
+            _add_libc(root, narrow, "narrow")
+        # A workstation has the names that the guest's copy lacks.
+        run(f"{triplet}-strip", "-o", root / "opt/stripped",
+            root / "opt/plain")
+        stamp.write_text(wanted)
+    return root

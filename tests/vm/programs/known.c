@@ -1,0 +1,194 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * A program that spends known shares of its time in named functions. It is
+ * built in several ways, and linked to the C library as users' programs are.
+ */
+#include <err.h>
+#include <fcntl.h>
+#include <pthread.h>
+#include <signal.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <time.h>
+#include <unistd.h>
+
+#define MS 1000000
+#define SECOND 1000000000
+#define BLOCK 4096
+
+/* Each keeps its own name and frame: no inlining, merging or cloning. */
+#define NAMED __attribute__((noipa))
+
+static int64_t cpu_ns(void)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
+	return (int64_t)now.tv_sec * SECOND + now.tv_nsec;
+}
+
+static NAMED void spin(int ms)
+{
+	int64_t end = cpu_ns() + (int64_t)ms * MS;
+
+	while (cpu_ns() < end)
+		for (volatile int i = 0; i < 10000; i++)
+			;
+}
+
+static NAMED void parse(void)
+{
+	spin(4 * 57);
+}
+
+static NAMED void compress(void)
+{
+	spin(4 * 21);
+}
+
+static NAMED void encode(void)
+{
+	spin(4 * 22);
+}
+
+static NAMED void compute(void)
+{
+	spin(10);
+}
+
+/* The disk takes 10 ms for each. */
+static NAMED void fetch(int disk)
+{
+	static char block[BLOCK] __attribute__((aligned(BLOCK)));
+
+	for (int i = 0; i < 7; i++)
+		if (read(disk, block, BLOCK) != BLOCK)
+			err(1, "read");
+}
+
+/* The thread holds the lock itself, so this waits until the time is up. */
+static NAMED void contend(pthread_mutex_t *held)
+{
+	struct timespec end;
+
+	clock_gettime(CLOCK_REALTIME, &end);
+	end.tv_nsec += 20L * MS;
+	end.tv_sec += end.tv_nsec / SECOND;
+	end.tv_nsec %= SECOND;
+	if (!pthread_mutex_timedlock(held, &end))
+		errx(1, "the lock was free");
+}
+
+static NAMED void serve(const char *path)
+{
+	pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+	int disk = open(path, O_RDONLY | O_DIRECT);
+
+	if (disk < 0)
+		err(1, "%s", path);
+	pthread_mutex_lock(&lock);
+	for (int round = 0; round < 10; round++) {
+		compute();
+		fetch(disk);
+		contend(&lock);
+	}
+}
+
+static NAMED void rest(void)
+{
+	usleep(300000);
+}
+
+static NAMED void brief(void)
+{
+	spin(50);
+	rest();
+}
+
+static NAMED void handler(int number)
+{
+	(void)number;
+	brief(); /* NOLINT(bugprone-signal-handler): nothing else is running */
+}
+
+static NAMED void interrupted(void)
+{
+	signal(SIGUSR1, handler);
+	kill(getpid(), SIGUSR1);
+}
+
+/* A function that keeps a frame pointer, and calls its argument. */
+#if defined(__x86_64__)
+static const uint8_t code[] = {
+	0x55, 0x48, 0x89, 0xe5, 0xff, 0xd7, 0x5d, 0xc3
+};
+#elif defined(__i386__)
+static const uint8_t code[] = {
+	0x55, 0x89, 0xe5, 0xff, 0x55, 0x08, 0x5d, 0xc3
+};
+#elif defined(__aarch64__)
+static const uint32_t code[] = { 0xa9bf7bfd, 0x910003fd, 0xd63f0000, 0xa8c17bfd,
+				 0xd65f03c0 };
+#else
+static const uint32_t code[] = { 0xe92d4800, 0xe1a0b00d, 0xe12fff30,
+				 0xe8bd8800 };
+#endif
+
+static NAMED void *interpret(void *generated)
+{
+	((void (*)(void (*)(void)))generated)(brief);
+	return NULL;
+}
+
+static void generate(void)
+{
+	char *page = mmap(NULL, BLOCK, PROT_READ | PROT_WRITE | PROT_EXEC,
+			  MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	pthread_t thread;
+	char path[32];
+	FILE *map;
+
+	snprintf(path, sizeof(path), "/tmp/perf-%d.map", getpid());
+	map = fopen(path, "w");
+	if (!map || page == MAP_FAILED)
+		err(1, "%s", path);
+	memcpy(page, code, sizeof(code));
+	__builtin___clear_cache(page, page + sizeof(code));
+	fprintf(map, "%lx %zx JS:hot\n", (unsigned long)page, sizeof(code));
+	fclose(map);
+	if (pthread_create(&thread, NULL, interpret, page))
+		errx(1, "no thread");
+	pthread_join(thread, NULL);
+}
+
+int main(int argc, char **argv)
+{
+	const char *what = argc > 1 ? argv[1] : "";
+
+	if (!strcmp(what, "cpu")) {
+		parse();
+		compress();
+		encode();
+	} else if (!strcmp(what, "serve") && argc == 3) {
+		serve(argv[2]);
+	} else if (!strcmp(what, "signal")) {
+		interrupted();
+	} else if (!strcmp(what, "jit")) {
+		generate();
+	} else if (!strcmp(what, "brief")) {
+		/* It can first put another file in its own place. */
+		if (argc == 3 && rename(argv[2], argv[0]))
+			err(1, "%s", argv[2]);
+		brief();
+	} else if (!strcmp(what, "vanish")) {
+		if (unlink(argv[0]))
+			err(1, "%s", argv[0]);
+		brief();
+	} else {
+		errx(2,
+		     "cpu | serve DISK | signal | jit | brief [FILE] | vanish");
+	}
+	return 0;
+}
