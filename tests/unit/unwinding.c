@@ -193,7 +193,6 @@ START_TEST(generated_code_has_frame_pointers_and_a_perf_map)
 		"%p 8 old\r\n\r\nnot a line\n%lx 100 JS:*new a.js:1\r\n%p 2 beside\n%p 8\n",
 		page, (unsigned long)page - 16, page, page);
 	struct namer *namer;
-	const char *stack;
 
 	memcpy(page, code, sizeof(code));
 	((void (*)(void (*)(void)))page)(sample_here);
@@ -204,11 +203,18 @@ START_TEST(generated_code_has_frame_pointers_and_a_perf_map)
 	ck_assert(namer_wants_perf_map(namer, OWN_PID));
 	assert_has(notices_of(namer), "pid 42 is in no perf map");
 
-	namer = own_namer();
-	namer_add_perf_map(namer, OWN_PID, map, strlen(map));
-	stack = folded(namer, &own_sample);
-	assert_has(stack, "whole;_start;");
-	assert_has(stack, "perf_map_fn;JS:*new a.js:1;sample_here;");
+	/* The second time, the code is missing from the list of mappings. */
+	for (int listed = 1; listed >= 0; listed--) {
+		const char *stack;
+
+		namer = own_namer();
+		namer_add_perf_map(namer, OWN_PID, map, strlen(map));
+		stack = folded(namer, &own_sample);
+		assert_has(stack, "whole;_start;");
+		assert_has(stack, "perf_map_fn;JS:*new a.js:1;sample_here;");
+		mprotect(page, sizeof(code), PROT_READ);
+	}
+	assert_has(folded(own_namer(), &own_sample), ";[unknown];sample_here;");
 }
 #endif
 

@@ -21,6 +21,7 @@
 #define UNKNOWN_PLACE 0
 /* A program's entry point makes its one call within this many bytes. */
 #define ENTRY_BYTES 72
+#define UNLISTED_FRAMES_MAX 256
 
 struct place {
 	uint64_t at; /* in generated code an address, else an offset */
@@ -31,6 +32,15 @@ struct place {
 	uint64_t address; /* as linked; ABSENT if the file was not found */
 	const struct rule *rule;
 	const char *name;
+	bool unlisted; /* it was in none of the process's mappings */
+};
+
+/* The unwinding of one sample. */
+struct walk {
+	const struct space *space;
+	struct cursor cursor;
+	const struct region *region; /* the cursor's; NULL if it is unlisted */
+	bool in_chain; /* its frame pointer is a link in a chain */
 };
 
 /* A process with generated code. */
@@ -211,22 +221,22 @@ static void find_rule(struct namer *namer, struct place *place,
 		notices_add(&namer->notices, TROUBLE_NO_ELFUTILS, NULL);
 }
 
-/* NULL if the cursor is not in executable memory. */
+/* NULL if there is no room for a new one. */
 static const struct place *place_of(struct namer *namer,
-				    const struct space *space,
-				    const struct cursor *cursor)
+				    const struct walk *walk)
 {
-	uint64_t address = cursor_address(cursor);
-	const struct region *region = space_region(space, address);
-	struct place key = { .address = ABSENT }, **found, *place;
+	uint64_t address = cursor_address(&walk->cursor);
+	const struct region *region = walk->region;
+	struct place key = { .address = ABSENT, .unlisted = !region };
+	struct place **found, *place;
 
-	if (!region)
-		return NULL;
-	key.file = region->file;
-	key.at = key.offset = address - region->start + region->offset;
+	if (region) {
+		key.file = region->file;
+		key.at = key.offset = address - region->start + region->offset;
+	}
 	if (is_generated(key.file)) {
 		key.at = address;
-		key.pid = space->pid;
+		key.pid = walk->space->pid;
 	}
 	found = tfind(&key, &namer->place_tree, compare_places);
 	if (found)
@@ -238,65 +248,73 @@ static const struct place *place_of(struct namer *namer,
 	place = new_place(namer, &key);
 	need_memory(tsearch(place, &namer->place_tree, compare_places));
 	if (is_generated(key.file))
-		need_jit(namer, space->pid)->sampled = true;
+		need_jit(namer, key.pid)->sampled = true;
 	else
-		find_rule(namer, place, cursor);
+		find_rule(namer, place, &walk->cursor);
 	return place;
 }
 
-static bool leads_to_code(const struct space *space, struct cursor *cursor)
+/* Whether frame pointers lead on to listed code, in at most @steps. */
+static bool leads_to_code(const struct walk *walk, size_t steps)
 {
-	return step_by_frame_pointer(cursor) &&
-	       space_region(space, cursor_address(cursor));
+	struct cursor ahead = walk->cursor;
+
+	while (steps-- && step_by_frame_pointer(&ahead))
+		if (space_region(walk->space, cursor_address(&ahead)))
+			return true;
+	return false;
 }
 
 /*
- * Generated code keeps a frame pointer. Code in a file may use that register
- * for anything, so there it is believed only as a link in a chain: one that led
- * here, or that goes on.
+ * Generated code keeps a frame pointer. Other code may use that register for
+ * anything, so there it is believed only as a link in a chain: one that led
+ * here, or that goes on. A runtime can also make code after its memory was
+ * listed, and such a caller is believed if a table gave it from a call, or if
+ * its chain comes back to listed code.
  */
-static bool step_without_rule(const struct space *space,
-			      const struct place *place, struct cursor *cursor,
-			      bool in_chain)
+static bool step_out(struct walk *walk, const struct place *place)
 {
-	struct cursor ahead;
+	const struct region *from = walk->region;
+	bool certain = place->rule && !walk->cursor.interrupted;
+	bool believed = place->rule || walk->in_chain ||
+			(from && (!from->file || from->file->is_vdso));
 
-	if (!leads_to_code(space, cursor))
+	if (!(place->rule ? step_by_rule(&walk->cursor, place->rule) :
+			    step_by_frame_pointer(&walk->cursor)))
 		return false;
-	if (in_chain || !place->file || place->file->is_vdso)
-		return true;
-	ahead = *cursor;
-	return leads_to_code(space, &ahead);
+	walk->in_chain = !place->rule;
+	walk->region = space_region(walk->space, cursor_address(&walk->cursor));
+	if (walk->region)
+		return believed || leads_to_code(walk, 1);
+	if (!from && believed)
+		return true; /* this chain has been followed already */
+	walk->in_chain = (believed || !from) &&
+			 leads_to_code(walk, UNLISTED_FRAMES_MAX);
+	return walk->in_chain || certain;
 }
 
 size_t namer_unwind(struct namer *namer, const struct user_stack *stack,
 		    uint32_t *places, size_t most, bool *whole)
 {
-	const struct space *space = spaces_use(&namer->spaces, stack->space_id);
+	struct walk walk = { .space = spaces_use(&namer->spaces,
+						 stack->space_id) };
 	const struct place *place;
-	bool in_chain = false;
-	struct cursor cursor;
 	size_t count = 0;
 
 	*whole = false;
-	if (!most || !cursor_start(&cursor, stack))
+	if (!most || !cursor_start(&walk.cursor, stack))
 		return 0;
-	while (space && count < most &&
-	       (place = place_of(namer, space, &cursor))) {
-		const struct rule *rule = place->rule;
-
-		places[count++] = place->number;
-		*whole = rule && rule->outermost;
-		if (*whole || !(rule ? step_by_rule(&cursor, rule) :
-				       step_without_rule(space, place, &cursor,
-							 in_chain)))
-			break;
-		in_chain = !rule;
+	if (!walk.space) {
+		notices_add(&namer->notices, TROUBLE_NO_MAPPING, NULL);
+		places[0] = UNKNOWN_PLACE;
+		return 1;
 	}
-	if (!count) {
-		if (namer->places.count < PLACES_MAX)
-			notices_add(&namer->notices, TROUBLE_NO_MAPPING, NULL);
-		places[count++] = UNKNOWN_PLACE;
+	walk.region = space_region(walk.space, walk.cursor.pc);
+	while (count < most && (place = place_of(namer, &walk))) {
+		places[count++] = place->number;
+		*whole = place->rule && place->rule->outermost;
+		if (*whole || !step_out(&walk, place))
+			break;
 	}
 	return count;
 }
@@ -320,6 +338,10 @@ static const char *name_generated(struct namer *namer,
 
 	if (name)
 		return arena_strdup(&namer->arena, name);
+	if (place->unlisted) {
+		notices_add(&namer->notices, TROUBLE_NO_MAPPING, NULL);
+		return namer->places.at[UNKNOWN_PLACE]->name;
+	}
 	if (place->file) {
 		notices_add(&namer->notices, TROUBLE_NOT_FOUND,
 			    place->file->identity.path);

@@ -23,7 +23,7 @@ static const struct {
 	},
 	[TROUBLE_NO_RULE] = {
 		"Some code in ",
-		" has no unwind table, so its callers may be missing: build it with -fasynchronous-unwind-tables, or install its debug file.",
+		" has no unwind table, so callers are missing unless it keeps frame pointers: build it with -fasynchronous-unwind-tables, or install its debug file.",
 	},
 	[TROUBLE_NO_SYMBOL] = {
 		"Some code in ",
@@ -38,7 +38,7 @@ static const struct {
 		" is in no perf map: have the runtime write /tmp/perf-PID.map, as node --perf-basic-prof does.",
 	},
 	[TROUBLE_NO_MAPPING] = {
-		"Some samples show as [unknown]: their code was gone before its process's memory was listed.",
+		"Some frames show as [unknown]: their code was not there when its process's memory was listed, and is in no perf map.",
 		"",
 	},
 	[TROUBLE_TOO_MANY_PLACES] = {
