@@ -183,7 +183,8 @@ struct satacct_mapping {
 
 /*
  * A process gets a new space_id at its first sample, and whenever the amount of
- * its executable memory has changed since. The module holds the address space
+ * its read-only executable memory has changed since; so code that a JIT makes
+ * later can lie outside the list. The module holds the address space
  * until NEXT_SPACE lists it, or none is listed for a second or two; so a process that has
  * exited still has names. Call it until it gives EAGAIN after each read().
  */
