@@ -227,6 +227,19 @@ struct task_struct *sa_thread_task(struct sa_thread *thread)
 	return task == thread->task && !READ_ONCE(thread->dead) ? task : NULL;
 }
 
+/*
+ * A task that has been waited for has no pid, yet may still have to run. It
+ * cannot be freed before its last switch, which takes the lock.
+ */
+static void refresh_dying(struct sa_thread *thread)
+{
+	raw_spin_lock_irq(&sa_table_lock);
+	if (!thread->dead)
+		memcpy(thread->name, thread->task->comm,
+		       sizeof(thread->name) - 1);
+	raw_spin_unlock_irq(&sa_table_lock);
+}
+
 void sa_thread_refresh(struct sa_thread *thread)
 {
 	struct task_struct *task;
@@ -249,6 +262,8 @@ void sa_thread_refresh(struct sa_thread *thread)
 			WRITE_ONCE(thread->css_set, NULL);
 	}
 	rcu_read_unlock();
+	if (!task)
+		refresh_dying(thread);
 	if (moved)
 		sa_pools_refill();
 }

@@ -13,7 +13,7 @@
 struct sa_process;
 
 struct sa_thread {
-	/* For probes. `task` is a key, and is never followed. */
+	/* For probes. `task` is a key: they never follow it. */
 	const struct task_struct *task;
 	struct hlist_node by_task;
 	const void *css_set; /* the task's, when `quota` was last checked */

@@ -5,6 +5,7 @@
 
 #include <linux/ptrace.h>
 #include <linux/sched.h>
+#include <linux/version.h>
 #include <asm/syscall.h>
 
 /* System calls, by what blocking in them means. */
@@ -79,6 +80,12 @@ static __always_inline unsigned int sa_call_descriptor(struct task_struct *task)
 {
 	unsigned long arguments[6];
 
+#if defined(CONFIG_IA32_EMULATION) && \
+	LINUX_VERSION_CODE < KERNEL_VERSION(4, 3, 0)
+	/* Its entry code does not save the register, which no header shows. */
+	if (sa_in_compat_call(task))
+		return ~0U;
+#endif
 #ifdef HAVE_SYSCALL_ARGUMENT_RANGE
 	syscall_get_arguments(task, task_pt_regs(task), 0, 1, arguments);
 #else

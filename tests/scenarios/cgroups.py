@@ -9,9 +9,15 @@ from .checks import (OF_CPU_STAT, OF_CPU_STAT_INFERRED, OF_SCHEDSTAT,
 
 QUOTA = "CFS_BANDWIDTH"
 EXACT = f"{QUOTA} KPROBES"
+PERIOD = SECOND // 10
 
 
-def under_quota(guest, work, parameters=""):
+def cpu_stat_is_wrong(guest):
+    """It read an idle CPU's clock without bringing that up to date."""
+    return guest.kernel.version < (3, 11)
+
+
+def under_quota(guest, work, parameters="", cpus=1):
     """Runs the work beside /web, which may use a fifth of a CPU."""
     out = guest.run(f"""
         make_cgroup web 20
@@ -23,9 +29,23 @@ def under_quota(guest, work, parameters=""):
         satacct offcpu --by thread --since-load --json >threads
         satacct runq --by cgroup --since-load --json >runq
     """)
-    throttled = cpu_stat(out.text("cpu.stat"))["throttled_ns"]
+    if cpu_stat_is_wrong(guest):
+        # The spinners had their CPUs to themselves, but for the quota.
+        accounts = out.json_lines("own")
+        throttled = (cpus * max(own["wall_ns"] for own in accounts)
+                     - sum(own["cpu_ns"] for own in accounts))
+    else:
+        throttled = cpu_stat(out.text("cpu.stat"))["throttled_ns"]
     at_least(throttled, SECOND)
     return out, throttled
+
+
+def episodes_agree(guest, web, throttled, tolerance, cpus=1):
+    episodes = web["episodes"]["sum_ns"]
+    if cpu_stat_is_wrong(guest):
+        # The workload's clock misses an episode that begins as it exits.
+        episodes -= min(max(episodes - throttled, 0), cpus * PERIOD)
+    near(episodes, throttled, tolerance)
 
 
 def one_busy_thread(guest, parameters, source, tolerance):
@@ -33,7 +53,7 @@ def one_busy_thread(guest, parameters, source, tolerance):
         guest, "work steps -g $CGROUP/web spin:1000 >own", parameters)
     web, own = row(out.json("throttle"), name="/web"), out.json("own")
     equal(web["source"], source)
-    near(web["episodes"]["sum_ns"], throttled, tolerance)
+    episodes_agree(guest, web, throttled, tolerance)
     # Not against cpu.stat: the last episode can begin as the thread exits.
     near(web["thread_ns"], own["queued_ns"], tolerance)
     near(throttled, 4 * SECOND, 0.05)
@@ -48,11 +68,11 @@ def one_busy_thread(guest, parameters, source, tolerance):
 @scenario(SMP, needs=EXACT)
 def c1_busy_thread_on_each_cpu(guest):
     out, throttled = under_quota(guest, """
-        work steps -c 0 -g $CGROUP/web -t 8000 spin:10 >own &
-        work steps -c 1 -g $CGROUP/web -t 8000 spin:10 >own
-        wait""")
+        work steps -c 0 -g $CGROUP/web -t 8000 spin:10 >>own &
+        work steps -c 1 -g $CGROUP/web -t 8000 spin:10 >>own
+        wait""", cpus=2)
     web = row(out.json("throttle"), name="/web")
-    near(web["episodes"]["sum_ns"], throttled, OF_CPU_STAT)
+    episodes_agree(guest, web, throttled, OF_CPU_STAT, cpus=2)
     at_least(throttled, 8 * SECOND)
 
 
@@ -125,7 +145,7 @@ def queued_threads_are_throttled_too(guest):
         near(thread["ns"]["throttled"], throttled, OF_CPU_STAT_INFERRED)
         total += thread["ns"]["throttled"]
     web = row(out.json("throttle"), name="/web")
-    near(web["episodes"]["sum_ns"], throttled, OF_CPU_STAT)
+    episodes_agree(guest, web, throttled, OF_CPU_STAT)
     near(web["thread_ns"], total, OF_CPU_STAT)
 
 
@@ -137,8 +157,8 @@ def an_ancestors_quota_binds(guest):
     thread = row(ledger(out.json("threads")), tid=out.json("own")["pid"])
     equal(thread["cgroup"], "/web/worker")
     near(thread["ns"]["throttled"], out.json("own")["queued_ns"], OF_CPU_STAT)
-    near(row(out.json("throttle"), name="/web")["episodes"]["sum_ns"],
-         throttled, OF_CPU_STAT)
+    episodes_agree(guest, row(out.json("throttle"), name="/web"), throttled,
+                   OF_CPU_STAT)
 
 
 @scenario(needs=QUOTA)

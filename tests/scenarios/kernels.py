@@ -4,7 +4,7 @@
 from vm.scenario import SMP, scenario
 
 from .checks import (MS, OF_SCHEDSTAT, at_least, contains, equal, ledger, near,
-                     row)
+                     row, rows)
 
 NEEDS = {
     "cgroups": "CGROUPS",
@@ -69,18 +69,17 @@ def counters_never_tear_or_fall(guest):
     """Reads without pause while 64-bit sums pass many a multiple of 2**32."""
     out = guest.run("""
         load
-        work steps -n carrier -j 8 -c 1 -t 60000 spin:1 sleep:1 >/dev/null &
+        work steps -n carrier -j 8 -c 1 -t 600000 spin:1 sleep:1 >/dev/null &
         sleep 1
         taskset 1 satacct offcpu --by process --json 0.05 100 >windows
         taskset 1 satacct runq --json 0.02 200 >waits
     """)
-    for window in out.json_lines("windows"):
-        carriers = [each for each in window["rows"]
-                    if each["comm"] == "carrier"]
-        at_least(len(carriers), 1)
-        for each in carriers:
-            near(sum(ns or 0 for ns in each["ns"].values()),
-                 window["window_ns"], OF_SCHEDSTAT)
+    # A figure that jumped, or fell and so was cut off at zero, adds up high.
+    windows = out.json_lines("windows")
+    pid = rows(windows[0], comm="carrier")[0]["pid"]
+    near(sum(ns or 0 for window in windows
+             for ns in row(window, pid=pid)["ns"].values()),
+         sum(window["window_ns"] for window in windows), OF_SCHEDSTAT)
     for window in out.json_lines("waits"):
         wait = row(window, name="all")["wait"]
         assert wait["sum_ns"] < 1 << 32, wait

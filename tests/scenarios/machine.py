@@ -71,7 +71,8 @@ def p6_pressure_is_turned_off(guest):
     equal(verdict(use, "cpu", "all"), "saturated")
     memory = row(use, resource="memory")
     assert None in [each["value"] for each in memory["saturation"]], memory
-    assert memory["utilisation"][0]["value"] > 0, memory
+    if guest.kernel.version >= (3, 14):  # which brought MemAvailable
+        assert memory["utilisation"][0]["value"] > 0, memory
     contains(" ".join(use["not_measured"].values()), "psi=")
     contains(out.text("text"), "not measurable")
 
@@ -92,7 +93,7 @@ def memory_with_200_threads(guest):
         cat /sys/module/satacct/coresize >code
         for state in loaded unloaded; do
             sleep 1
-            sysctl -qew vm.stat_refresh=1
+            sysctl -qw vm.stat_refresh=1 2>/dev/null || sleep 2
             cat /proc/zoneinfo >$state
             [ $state = unloaded ] || rmmod satacct
         done

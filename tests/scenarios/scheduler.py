@@ -254,14 +254,20 @@ def s9_short_lived_processes(guest):
     out = guest.run("""
         make_cgroup brief
         load
+        cut -d ' ' -f 1 /proc/uptime >began
         sh -c 'echo 0 >$CGROUP/brief/cgroup.procs; exec work forks 5000 1'
+        cut -d ' ' -f 1 /proc/uptime >ended
         satacct offcpu --by cgroup --since-load --json >report
         cgroup_cpu_ns brief >used
     """)
     adds_up(out.json("report"))
-    at_least(out.number("used"), 5 * SECOND)
-    near(row(out.json("report"), cgroup="/brief")["ns"]["run"],
-         out.number("used"), OF_SCHEDSTAT)
+    used = out.number("used")
+    if guest.kernel.version < (4, 4):
+        # It charges a process's last slice to the root. The CPU never idled.
+        used = (float(out.text("ended")) - float(out.text("began"))) * SECOND
+    at_least(used, 5 * SECOND)
+    near(row(out.json("report"), cgroup="/brief")["ns"]["run"], used,
+         OF_SCHEDSTAT)
 
 
 @scenario()

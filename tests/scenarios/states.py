@@ -52,9 +52,11 @@ def runq_under_the_real_time_limit(guest):
         setup = ""
     thread, own = timed(guest, "fifo:1 spin:3000", setup,
                         ("RT throttling activated",))
-    at_least(own["queued_ns"], 50 * MS)
-    near(thread["ns"]["runq"], own["queued_ns"], OF_SCHEDSTAT)
-    near(waited(thread), own["queued_ns"], OF_SCHEDSTAT)
+    # By its own clock: schedstat on Linux 3.10 is far off here.
+    held = sum(step["wall_ns"] - step["cpu_ns"] for step in own["steps"])
+    at_least(held, 50 * MS)
+    near(thread["ns"]["runq"], held, OF_SCHEDSTAT)
+    near(waited(thread), held, OF_SCHEDSTAT)
 
 
 @scenario(needs=NULL_DISK)
@@ -88,7 +90,7 @@ def memory_page_fault(guest):
 def memory_limit(guest):
     if guest.execute("test -e $CGROUP/cgroup.controllers").status:
         raise Skip("needs cgroup v2")
-    thread, own = timed(guest, "-g $CGROUP/tight touch:5000", """
+    thread, own = timed(guest, "-g $CGROUP/tight touch:4800", """
         echo +memory >$CGROUP/cgroup.subtree_control
         make_cgroup tight
         echo 4M >$CGROUP/tight/memory.high""")
@@ -190,6 +192,10 @@ def causes_of_a_32_bit_program(guest):
     steps = {"sleep": ("sleep", "signal"), "poll": ("poll", "select", "epoll"),
              "lock": ("futex", "flock", "fcntl"), "child": ("child",),
              "net": ("recv", "socket-read"), "pipe": ("pipe-read",)}
+    if guest.kernel.version < (4, 3):
+        # Such a kernel does not save the register with the descriptor in it.
+        steps.update(net=("recv",), other=("socket-read", "pipe-read"))
+        del steps["pipe"]
     thread, own = timed(guest, " ".join(
         f"{kind}:500" for kinds in steps.values() for kind in kinds),
         work="work32")

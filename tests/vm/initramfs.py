@@ -69,8 +69,8 @@ def pack(kernel: Kernel, directory: Path, variants: Iterable[str],
     root = directory / f"{kernel.name}.root"
     shutil.copytree(_drivers(kernel) / "lib", root / "lib")
     architecture = kernel.architecture
-    userland = kernel.root if architecture.kbuild and kernel.root else "/"
-    for program in (Path(userland, "bin/busybox"), *programs):
+    userland = (architecture.kbuild and kernel.root) or Path("/")
+    for program in (userland / "bin/busybox", *programs):
         if not program.is_file():
             raise SetupError(f"{program} is missing")
         _add_program(root, program)

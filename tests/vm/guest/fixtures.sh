@@ -169,7 +169,7 @@ reset_guest() {
 	kill -KILL -1 2>/dev/null || :
 	await no_user_processes_left
 	for file in /sys/devices/system/cpu/cpu[1-9]/online; do
-		[ ! -e "$file" ] || echo 1 >"$file"
+		! grep -qs 0 "$file" || echo 1 >"$file"
 	done
 	[ ! -d /sys/module/satacct ] || rmmod satacct
 	swapoff -a 2>/dev/null || :

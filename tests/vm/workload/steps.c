@@ -76,8 +76,14 @@ static void step_write(const char *path_and_text)
 
 static void step_touch(const char *kib)
 {
-	MUST(mmap(NULL, number(kib) * 1024, PROT_READ | PROT_WRITE,
-		  MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0));
+	const size_t size = (size_t)number(kib) * 1024;
+	volatile char *memory = mmap(NULL, size, PROT_READ | PROT_WRITE,
+				     MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+
+	if (memory == MAP_FAILED)
+		err(1, "mmap");
+	for (size_t at = 0; at < size; at += 4096)
+		memory[at] = 1;
 }
 
 const struct step_kind basic_steps[] = {
