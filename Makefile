@@ -108,7 +108,7 @@ deb: dist
 
 test-install:
 	@scripts/need-packages $(GUEST_DEBS) bash-completion git musl-tools
-	@$(PYTHON) -m install
+	@$(PYTHON) -m install $(if $(FROM),--source $(FROM))
 
 clean:
 	rm -rf $(BUILD)

@@ -14,7 +14,7 @@ LINT_DEBS := $(GUEST_DEBS) check clang-format clang-tidy flake8 mypy \
 export SATACCT_BUILD = $(BUILD)
 PYTHON := PYTHONPATH=tests python3 -B
 SHELL_SCRIPTS := .ci/run tests/vm/run $(wildcard scripts/* tests/vm/guest/* \
-	tests/*.sh module/compat/*.sh)
+	tests/*.sh module/compat/*.sh packaging/*.bash)
 
 # For the module, KDIR alone names headers. With an image, it names a guest.
 ifneq ($(KERNEL_IMAGE)$(filter command line,$(origin KDIR)),)
@@ -54,7 +54,7 @@ lint:
 		-exec clang-format --dry-run --Werror {} +
 	shellcheck $(SHELL_SCRIPTS)
 	flake8 tests
-	cd tests && mypy --strict --cache-dir /dev/null vm bench demo.py
+	cd tests && mypy --strict --cache-dir /dev/null vm bench install demo.py
 	cd tests && mypy --check-untyped-defs --cache-dir /dev/null scenarios
 	$(MAKE) lint-tool
 	clang-tidy --quiet tests/vm/workload/*.c -- -D_GNU_SOURCE

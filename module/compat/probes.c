@@ -154,12 +154,14 @@ TYPED(cgroup_path(NULL, NULL, 0), char *);
 #ifdef PROBE_CGROUP_ATTACH
 #include <linux/cgroup.h>
 #include <trace/events/cgroup.h>
+MEMBER(task_struct, cgroups);
 TRACEPOINT(cgroup_attach_task, struct cgroup *, struct task_struct *, bool);
 #endif
 
 #ifdef PROBE_CGROUP_ATTACH_PATH
 #include <linux/cgroup.h>
 #include <trace/events/cgroup.h>
+MEMBER(task_struct, cgroups);
 TRACEPOINT(cgroup_attach_task, struct cgroup *, const char *,
 	   struct task_struct *, bool);
 #endif

@@ -61,7 +61,7 @@ def misbehaving_disk(guest, fault, event):
     reads = row(report, name="sda", op="read")
     for part in "queue", "service", "total":
         equal(reads[part]["count"], 100)
-    equal(reads["errors"], 0)
+    equal(reads["errors"], 0 if guest.kernel.version >= (4, 12) else None)
     equals_diskstats(out, "sda")
     return out.number("events")
 

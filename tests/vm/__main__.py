@@ -41,8 +41,9 @@ def _test(options: argparse.Namespace, directory: Path) -> int:
     if options.unit_tests:
         runner.run_unit_tests(options.unit_tests, tally)
     targets = _kernels(options, kernels.DEFAULT)
-    if targets[0].root and not options.patterns:
-        refusals.check(targets[0], tally)
+    for kernel in targets:
+        if kernel.name == "6.1" and not options.patterns:
+            refusals.check(kernel, tally)
     runner.run_scenarios(targets, chosen, directory, options.jobs, tally)
     return tally.finish()
 

@@ -16,7 +16,7 @@ from .host import SetupError, locked, run, say
 _KEYRING = "/usr/share/keyrings/debian-archive-keyring.gpg"
 # Kbuild needs these, and no package names them because they are essential.
 _BASE = ("bash", "coreutils", "dash", "diffutils", "findutils", "gcc", "grep",
-         "make", "mawk", "sed")
+         "make", "mawk", "perl", "sed")
 _ENTER = """
 root=$1 directory=$2; shift 2
 mount --rbind /dev "$root/dev"

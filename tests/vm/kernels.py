@@ -49,7 +49,7 @@ class Packaged:
 def _cross(flavour: str, architecture: Architecture) -> Packaged:
     return Packaged(
         "bookworm", f"{flavour}:{architecture.debian}", architecture,
-        (f"gcc-{architecture.triplet}", "linux-kbuild-6.1", "perl", "pkgconf",
+        (f"gcc-{architecture.triplet}", "linux-kbuild-6.1", "pkgconf",
          f"libc6-dev-{architecture.debian}-cross"),
         ("busybox-static", "libjson-c-dev", "libnl-3-dev",
          "libnl-genl-3-dev"))

@@ -9,7 +9,7 @@ from . import debian
 from .host import SOURCE, SetupError, locked, say
 
 TOOLS = ("linux-source-6.1", "bc", "bison", "flex", "gzip", "kmod",
-         "libc6-dev", "libelf-dev", "perl", "tar", "xz-utils")
+         "libc6-dev", "libelf-dev", "tar", "xz-utils")
 _BUILD = """
 cd /usr/src
 if [ ! -e unpacked ]; then
