@@ -283,7 +283,7 @@ static void complete_part(struct request *request, u32 bytes, bool failed)
 	if (flight->failed)
 		atomic64_inc(&op->errors);
 	submitted = flight->submitted;
-	issued = flight->issued;
+	issued = max(READ_ONCE(flight->issued), submitted);
 	sa_flight_release(flight, disk);
 	if (now < issued) {
 		sa_lose(SA_LOST_CLOCK_BACKWARDS, 1);
@@ -306,9 +306,9 @@ static __always_inline bool complete_quickly(const struct request *request,
 	if (unlikely(READ_ONCE(flight->key) != request))
 		return false;
 	disk = smp_load_acquire(&flight->disk);
-	service = now - flight->issued;
+	service = now - READ_ONCE(flight->issued);
 	total = now - flight->submitted;
-	if (unlikely(!disk || flight->failed ||
+	if (unlikely(!disk || flight->failed || service > total ||
 		     (service | total) >> SATACCT_RANGE_BITS))
 		return false;
 	on_cpu = this_cpu_ptr(&disk->cpus->ops[flight->op]);
@@ -335,7 +335,10 @@ static noinline void complete_slowly(struct request *request, u32 bytes,
 	local_irq_restore(flags);
 }
 
-/* If the next in line seems issued, it was only waiting for this room. */
+/*
+ * If the next in line seems issued, it was only waiting for this room. The slot
+ * is not ours, so its owner checks this time before trusting it.
+ */
 static __always_inline void make_room(const struct request *request)
 {
 	const void *next = sa_request_next_in_line(request);

@@ -35,12 +35,13 @@ static void stop(void)
 	sa_debugfs_stop();
 	sa_netlink_stop();
 
+	/* The worker counts on deaths being seen, so it stops first. */
+	sa_worker_stop();
 	sa_block_stop();
 	sa_clues_stop();
 	sa_throttle_stop();
 	sa_sched_stop();
 	tracepoint_synchronize_unregister();
-	sa_worker_stop();
 
 	/* Disks first: their watcher can still refill every pool. */
 	sa_disks_exit();
