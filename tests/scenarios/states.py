@@ -27,6 +27,9 @@ def expect(guest, state, *steps, setup=""):
     for kind in kinds:
         at_least(blocked(own, kind), 450 * MS)
     total = sum(blocked(own, kind) for kind in kinds)
+    if not guest.kernel.has("SCHED_INFO"):
+        # Then the workload cannot take its waits for the CPU out of its steps.
+        total -= thread["ns"]["runq"]
     assert abs(thread["ns"][state] - total) <= OF_SCHEDSTAT * total, (
         f"expected {total} ns of {state}: {thread['ns']}")
     at_most(sum(thread["ns"][other] or 0 for other in BLOCKED
