@@ -50,11 +50,11 @@ def episodes_agree(guest, web, throttled, tolerance, cpus=1):
 
 def one_busy_thread(guest, parameters, source, tolerance):
     out, throttled = under_quota(
-        guest, "work steps -g $CGROUP/web spin:1000 >own", parameters)
+        guest, "work steps -s -g $CGROUP/web spin:1008 >own", parameters)
     web, own = row(out.json("throttle"), name="/web"), out.json("own")
     equal(web["source"], source)
     episodes_agree(guest, web, throttled, tolerance)
-    # Not against cpu.stat: the last episode can begin as the thread exits.
+    # Not against cpu.stat: the last episode can begin as the thread rests.
     near(web["thread_ns"], own["queued_ns"], tolerance)
     near(throttled, 4 * SECOND, 0.05)
     thread = row(ledger(out.json("threads")), tid=own["pid"])
@@ -68,8 +68,8 @@ def one_busy_thread(guest, parameters, source, tolerance):
 @scenario(SMP, needs=EXACT)
 def c1_busy_thread_on_each_cpu(guest):
     out, throttled = under_quota(guest, """
-        work steps -c 0 -g $CGROUP/web -t 8000 spin:10 >>own &
-        work steps -c 1 -g $CGROUP/web -t 8000 spin:10 >>own
+        work steps -c 0 -s -g $CGROUP/web -t 8000 spin:10 >>own &
+        work steps -c 1 -s -g $CGROUP/web -t 8000 spin:10 >>own
         wait""", cpus=2)
     web = row(out.json("throttle"), name="/web")
     episodes_agree(guest, web, throttled, OF_CPU_STAT, cpus=2)
@@ -101,7 +101,7 @@ def throttled_beside_idle_time(guest, cpu):
     out, throttled = under_quota(guest, f"""
         make_cgroup neighbour
         work steps -c 0 -g $CGROUP/neighbour -t 5000 sleep:50 >/dev/null &
-        work steps -c {cpu} -g $CGROUP/web -t 5000 spin:10 >own &
+        work steps -c {cpu} -s -g $CGROUP/web -t 5000 spin:10 >own &
         sleep 1
         satacct use --json 3 1 >use
         wait""")
@@ -136,7 +136,7 @@ def c3_throttled_beside_an_idle_cpu(guest):
 @scenario(needs=EXACT)
 def queued_threads_are_throttled_too(guest):
     out, throttled = under_quota(
-        guest, "work steps -j 3 -g $CGROUP/web -t 10000 spin:1 >own")
+        guest, "work steps -j 3 -s -g $CGROUP/web -t 10000 spin:1 >own")
     threads = ledger(out.json("threads"))
     total = 0
     for own in out.json_lines("own"):
@@ -153,7 +153,7 @@ def queued_threads_are_throttled_too(guest):
 def an_ancestors_quota_binds(guest):
     out, throttled = under_quota(guest, """
         make_cgroup web/worker
-        work steps -g $CGROUP/web/worker spin:500 >own""")
+        work steps -s -g $CGROUP/web/worker spin:508 >own""")
     thread = row(ledger(out.json("threads")), tid=out.json("own")["pid"])
     equal(thread["cgroup"], "/web/worker")
     near(thread["ns"]["throttled"], out.json("own")["queued_ns"], OF_CPU_STAT)

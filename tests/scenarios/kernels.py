@@ -51,7 +51,8 @@ def m7_a_missing_hook_costs_one_feature(guest):
         satacct time --json -o report -- work steps sleep:300 >own
         attempt disk satacct disk 0.1 1
         rmmod satacct
-        attempt insmod insmod /satacct-faults.ko fault_missing_hook=sched_switch
+        attempt insmod insmod /satacct-faults.ko \\
+            fault_missing_hook=sched_switch
         test ! -d /sys/module/satacct
     """, ("cannot attach to the tracepoint sched_switch",))
     whole, lame = (features_off(out.json(name)) for name in ("whole", "lame"))

@@ -84,7 +84,7 @@ def tool(kernel: Kernel) -> Path:
             "TOOL_WERROR=-Werror")
     with locked(directory):
         copy_sources(directory, "Makefile", "Kbuild", "include", "tool",
-                      "tests/tests.mk")
+                     "tests/tests.mk")
         if kernel.root and architecture.kbuild:
             debian.run_inside(
                 kernel.root, directory, *make, "-C", "/src",

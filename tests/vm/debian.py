@@ -65,7 +65,7 @@ def _download(apt: _Apt, flavour: str, tools: tuple[str, ...],
               foreign: tuple[str, ...]) -> str:
     """Fetches the flavour's current kernel, if any, and returns its release.
 
-    A flavour of another architecture is named as in "armmp:armhf". Its packages
+    Another architecture's flavour is named as in "armmp:armhf". Its packages
     come without their dependencies, which would bring a native compiler.
     """
     apt("apt-get", "install", "--download-only", "--yes", *_BASE, *tools)

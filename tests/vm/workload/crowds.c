@@ -86,8 +86,9 @@ void exec_main(int argc, char **argv)
 {
 	MUST(prctl(PR_SET_NAME, "leader"));
 	start_thread(spin_then_exec, argv + argc - 2);
+	/* Not pause(), which is a poll on some architectures. */
 	for (;;)
-		pause();
+		sleep_ms(60000);
 }
 
 /*

@@ -22,7 +22,7 @@ static const struct command {
 	const char *usage;
 } commands[] = {
 	{ "steps", 1, steps_main,
-	  "[-n NAME] [-c CPU] [-g CGROUP] [-j COPIES] [-r ROUNDS | -t MS] STEP..." },
+	  "[-n NAME] [-c CPU] [-g CGROUP] [-j COPIES] [-r ROUNDS | -t MS] [-s] STEP..." },
 	{ "threads", 2, threads_main, "COUNT MS" },
 	{ "forks", 2, forks_main, "COUNT MS" },
 	{ "cgroups", 2, cgroups_main, "PREFIX COUNT" },

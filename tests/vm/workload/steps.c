@@ -11,6 +11,7 @@
 #include <inttypes.h>
 #include <limits.h>
 #include <sched.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -36,6 +37,7 @@ struct plan {
 	const char *name, *cgroup;
 	long cpu, rounds, duration_ms;
 	int count;
+	bool settle;
 	struct step steps[MAX_STEPS];
 };
 
@@ -199,6 +201,13 @@ static void follow_plan(struct plan *plan)
 		}
 	}
 	before.wall -= start;
+	/* With a fresh quota, exiting adds no wait that the account misses. */
+	if (plan->settle) {
+		sleep_ms(150);
+		after = read_account(schedstat);
+		before.cpu = after.cpu;
+		before.queued = after.queued;
+	}
 	before.queued += spun_queued;
 	print_plan(plan, &before, rounds);
 }
@@ -209,7 +218,7 @@ void steps_main(int argc, char **argv)
 	long copies = 0;
 	int option;
 
-	while ((option = getopt(argc, argv, "n:c:g:j:r:t:")) != -1) {
+	while ((option = getopt(argc, argv, "n:c:g:j:r:st:")) != -1) {
 		switch (option) {
 		case 'n':
 			plan.name = optarg;
@@ -225,6 +234,9 @@ void steps_main(int argc, char **argv)
 			break;
 		case 'r':
 			plan.rounds = number(optarg);
+			break;
+		case 's':
+			plan.settle = true;
 			break;
 		case 't':
 			plan.duration_ms = number(optarg);
