@@ -12,11 +12,21 @@ _satacct_offer() { # WORDS, one a line; they are users' text, never expanded
 
 _satacct_value() { # KIND HELP_LINE
 	local root=/sys/fs/cgroup
+	[[ $command$1 == diffWHAT ]] && set -- WHAT 'shares|totals'
 	case $1 in
 	FILE) _filedir ;;
 	DIR) _filedir -d ;;
 	PID) _satacct_offer "$(cd /proc && printf '%s\n' [0-9]*)" ;;
 	DISK) _satacct_offer "$(command ls /sys/block)" ;;
+	MODE) _satacct_offer "$(printf '%s\n' wall on off)" ;;
+	FORMAT)
+		_satacct_offer "$(printf '%s\n' html svg folded text
+			[[ $command == diff ]] || printf '%s\n' pprof raw)"
+		;;
+	LIST)
+		_satacct_offer "$(printf '%s\n' all stalls run runq throttled io memory \
+			lock net pipe poll sleep child stopped idle other)"
+		;;
 	WHAT) _satacct_offer "$(tr '|' '\n' <<<"${2##* }")" ;;
 	CGROUP)
 		[[ -d $root/cpu && ! -e $root/cgroup.controllers ]] && root+=/cpu
@@ -33,7 +43,7 @@ _satacct() {
 	help=$("$1" help ${command:+"${command#help}"} 2>/dev/null || "$1" help)
 
 	# An option that takes a value reads "  -p, --pid PID   what it does".
-	local valued='^  (-[a-zA-Z])?,? +(--[a-z-]+) ([A-Z]+) '
+	local valued='^  (-[a-zA-Z])?,? +(--[a-z-]+) ([A-Z]+)( |$)'
 	local -A takes=()
 	while IFS= read -r line; do
 		[[ $line =~ $valued ]] || continue
@@ -43,7 +53,14 @@ _satacct() {
 		fi
 	done <<<"$help"
 
-	if [[ ${help%%$'\n'*} == *' COMMAND'* ]]; then
+	if [[ ${help%%$'\n'*} == *'-- COMMAND'* ]]; then
+		for ((i = 2; i < cword; i++)); do
+			if [[ ${words[i]} == -- ]]; then
+				_command_offset $((i + 1))
+				return
+			fi
+		done
+	elif [[ ${help%%$'\n'*} == *' COMMAND'* ]]; then
 		for ((i = 2; i <= cword; i++)); do
 			if [[ ${words[i]} != -* && ! ${takes[${words[i - 1]}]-} ]]; then
 				_command_offset $i
@@ -60,6 +77,8 @@ _satacct() {
 		_satacct_offer "$(echo help
 			sed -En '/^Commands/,/^$/s/^  ([a-z]+) .*/\1/p' <<<"$help")"
 		compopt +o filenames 2>/dev/null
+	elif [[ $command == diff ]]; then
+		_filedir
 	elif [[ $command == load ]]; then
 		_filedir 'ko?(.gz|.xz|.zst)'
 	fi

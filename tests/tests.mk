@@ -14,7 +14,7 @@ LINT_DEBS := $(GUEST_DEBS) check clang-format clang-tidy eslint flake8 \
 export SATACCT_BUILD = $(BUILD)
 PYTHON := PYTHONPATH=tests python3 -B
 SHELL_SCRIPTS := .ci/run tests/vm/run $(wildcard scripts/* tests/vm/guest/* \
-	tests/*.sh module/compat/*.sh)
+	tests/*.sh module/compat/*.sh packaging/*.bash)
 
 # For the module, KDIR alone names headers. With an image, it names a guest.
 ifneq ($(KERNEL_IMAGE)$(filter command line,$(origin KDIR)),)
@@ -62,8 +62,8 @@ lint:
 	NODE_PATH=/usr/share/nodejs:/usr/lib/nodejs eslint -f unix \
 		-c tests/formats/eslintrc.json tool/render/html tests/formats
 	flake8 tests
-	cd tests && mypy --strict --cache-dir /dev/null vm bench demo.py
 	cd tests && mypy --check-untyped-defs --cache-dir /dev/null scenarios formats
+	cd tests && mypy --strict --cache-dir /dev/null vm bench install demo.py
 	$(MAKE) lint-tool
 	clang-tidy --quiet tests/vm/workload/*.c tests/vm/programs/*.c \
 		-- -D_GNU_SOURCE

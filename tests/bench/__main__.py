@@ -19,6 +19,7 @@ from vm.qemu import GuestLost, Machine
 PEERS = Path("/usr/sbin")
 REPEATS = 3
 EVENTS = 10000
+FLAME_EVENTS = 200000
 MEMORY_BUDGET_KIB = 2048
 
 
@@ -28,11 +29,12 @@ class Benchmark:
     workload: str
     budget: int
     peers: tuple[str, ...]
+    flame_budget: int | None = None
 
 
 BENCHMARKS = (
     Benchmark("context switch and its wake-up", f"work pingpong {EVENTS // 2}",
-              500, ("cpudist", "runqlat", "offcputime")),
+              500, ("cpudist", "runqlat", "offcputime"), 780),
     Benchmark("block request", f"work steps read:/dev/nullb0:{EVENTS}",
               350, ("biolatency", "biolatency -D -Q")),
 )
@@ -66,6 +68,29 @@ def peer_cost(guest: Guest, benchmark: Benchmark, peer: str) -> float:
                 "kill -INT $! || { cat /tmp/peer; false; }; wait")
 
 
+def flame_cost(guest: Guest) -> float:
+    """The tool takes its turns on the workload's CPU, so its work is in the
+    workload's wall time. The runs are long enough to hold its periodic work.
+    """
+    workload = f"""sh -c 'echo 0 >$CGROUP/bench/cgroup.procs
+                          exec work pingpong {FLAME_EVENTS // 2}' >>runs"""
+    out = guest.run(f"""
+        sleep 1
+        {workload}
+        load
+        satacct flame --mode wall -o profile.folded 1h 2>/dev/null &
+        sleep 1
+        {workload}
+        kill -INT $!
+        wait $!
+        grep -q '^work;.*pingpong_main.*;.pipe. ' profile.folded
+        rmmod satacct
+    """)
+    bare, sampled = (float(run["wall_ns"] / run["switches"])
+                     for run in out.json_lines("runs"))
+    return sampled - bare
+
+
 def show(name: str, figure: float, budget: int | None = None) -> bool:
     """Prints a row, and says whether it is within its budget."""
     within = budget is None or figure <= budget
@@ -84,6 +109,9 @@ def instructions(guest: Guest, quick: bool) -> bool:
               f"({bare:,.0f} bare)")
         ours = cost(guest, benchmark, "load", "rmmod satacct")
         within &= show("satacct", ours - bare, benchmark.budget)
+        if benchmark.flame_budget and not quick:
+            within &= show("satacct flame", flame_cost(guest),
+                           benchmark.flame_budget)
         for peer in () if quick else benchmark.peers:
             show(peer, peer_cost(guest, benchmark, peer) - bare)
     return within

@@ -9,9 +9,15 @@ from .checks import (OF_CPU_STAT, OF_CPU_STAT_INFERRED, OF_SCHEDSTAT,
 
 QUOTA = "CFS_BANDWIDTH"
 EXACT = f"{QUOTA} KPROBES"
+PERIOD = SECOND // 10
 
 
-def under_quota(guest, work, parameters=""):
+def cpu_stat_is_wrong(guest):
+    """It read an idle CPU's clock without bringing that up to date."""
+    return guest.kernel.version < (3, 11)
+
+
+def under_quota(guest, work, parameters="", cpus=1):
     """Runs the work beside /web, which may use a fifth of a CPU."""
     out = guest.run(f"""
         make_cgroup web 20
@@ -23,18 +29,32 @@ def under_quota(guest, work, parameters=""):
         satacct offcpu --by thread --since-load --json >threads
         satacct runq --by cgroup --since-load --json >runq
     """)
-    throttled = cpu_stat(out.text("cpu.stat"))["throttled_ns"]
+    if cpu_stat_is_wrong(guest):
+        # The spinners had their CPUs to themselves, but for the quota.
+        accounts = out.json_lines("own")
+        throttled = (cpus * max(own["wall_ns"] for own in accounts)
+                     - sum(own["cpu_ns"] for own in accounts))
+    else:
+        throttled = cpu_stat(out.text("cpu.stat"))["throttled_ns"]
     at_least(throttled, SECOND)
     return out, throttled
 
 
+def episodes_agree(guest, web, throttled, tolerance, cpus=1):
+    episodes = web["episodes"]["sum_ns"]
+    if cpu_stat_is_wrong(guest):
+        # The workload's clock misses an episode that begins as it exits.
+        episodes -= min(max(episodes - throttled, 0), cpus * PERIOD)
+    near(episodes, throttled, tolerance)
+
+
 def one_busy_thread(guest, parameters, source, tolerance):
     out, throttled = under_quota(
-        guest, "work steps -g $CGROUP/web spin:1000 >own", parameters)
+        guest, "work steps -s -g $CGROUP/web spin:1008 >own", parameters)
     web, own = row(out.json("throttle"), name="/web"), out.json("own")
     equal(web["source"], source)
-    near(web["episodes"]["sum_ns"], throttled, tolerance)
-    # Not against cpu.stat: the last episode can begin as the thread exits.
+    episodes_agree(guest, web, throttled, tolerance)
+    # Not against cpu.stat: the last episode can begin as the thread rests.
     near(web["thread_ns"], own["queued_ns"], tolerance)
     near(throttled, 4 * SECOND, 0.05)
     thread = row(ledger(out.json("threads")), tid=own["pid"])
@@ -48,11 +68,11 @@ def one_busy_thread(guest, parameters, source, tolerance):
 @scenario(SMP, needs=EXACT)
 def c1_busy_thread_on_each_cpu(guest):
     out, throttled = under_quota(guest, """
-        work steps -c 0 -g $CGROUP/web -t 8000 spin:10 >own &
-        work steps -c 1 -g $CGROUP/web -t 8000 spin:10 >own
-        wait""")
+        work steps -c 0 -s -g $CGROUP/web -t 8000 spin:10 >>own &
+        work steps -c 1 -s -g $CGROUP/web -t 8000 spin:10 >>own
+        wait""", cpus=2)
     web = row(out.json("throttle"), name="/web")
-    near(web["episodes"]["sum_ns"], throttled, OF_CPU_STAT)
+    episodes_agree(guest, web, throttled, OF_CPU_STAT, cpus=2)
     at_least(throttled, 8 * SECOND)
 
 
@@ -81,7 +101,7 @@ def throttled_beside_idle_time(guest, cpu):
     out, throttled = under_quota(guest, f"""
         make_cgroup neighbour
         work steps -c 0 -g $CGROUP/neighbour -t 5000 sleep:50 >/dev/null &
-        work steps -c {cpu} -g $CGROUP/web -t 5000 spin:10 >own &
+        work steps -c {cpu} -s -g $CGROUP/web -t 5000 spin:10 >own &
         sleep 1
         satacct use --json 3 1 >use
         wait""")
@@ -116,7 +136,7 @@ def c3_throttled_beside_an_idle_cpu(guest):
 @scenario(needs=EXACT)
 def queued_threads_are_throttled_too(guest):
     out, throttled = under_quota(
-        guest, "work steps -j 3 -g $CGROUP/web -t 10000 spin:1 >own")
+        guest, "work steps -j 3 -s -g $CGROUP/web -t 10000 spin:1 >own")
     threads = ledger(out.json("threads"))
     total = 0
     for own in out.json_lines("own"):
@@ -125,7 +145,7 @@ def queued_threads_are_throttled_too(guest):
         near(thread["ns"]["throttled"], throttled, OF_CPU_STAT_INFERRED)
         total += thread["ns"]["throttled"]
     web = row(out.json("throttle"), name="/web")
-    near(web["episodes"]["sum_ns"], throttled, OF_CPU_STAT)
+    episodes_agree(guest, web, throttled, OF_CPU_STAT)
     near(web["thread_ns"], total, OF_CPU_STAT)
 
 
@@ -133,12 +153,12 @@ def queued_threads_are_throttled_too(guest):
 def an_ancestors_quota_binds(guest):
     out, throttled = under_quota(guest, """
         make_cgroup web/worker
-        work steps -g $CGROUP/web/worker spin:500 >own""")
+        work steps -s -g $CGROUP/web/worker spin:508 >own""")
     thread = row(ledger(out.json("threads")), tid=out.json("own")["pid"])
     equal(thread["cgroup"], "/web/worker")
     near(thread["ns"]["throttled"], out.json("own")["queued_ns"], OF_CPU_STAT)
-    near(row(out.json("throttle"), name="/web")["episodes"]["sum_ns"],
-         throttled, OF_CPU_STAT)
+    episodes_agree(guest, row(out.json("throttle"), name="/web"), throttled,
+                   OF_CPU_STAT)
 
 
 @scenario(needs=QUOTA)

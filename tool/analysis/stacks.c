@@ -139,18 +139,41 @@ static size_t own_frames(const struct trace *trace, const char *const *names)
 	return own;
 }
 
+/* What an interrupt happened to land in has nothing to do with whom it woke. */
+static size_t relevant_frames(const struct trace *trace,
+			      const char *const *names)
+{
+	static const char *const entries[] = {
+		"__do_softirq",	    "handle_softirqs",
+		"asm_sysvec_",	    "asm_common_interrupt",
+		"common_interrupt", "apic_timer_interrupt",
+		"el1h_64_irq",	    "el1_irq",
+		"__irq_svc",
+	};
+
+	if (!(trace->flags & (SATACCT_SAMPLE_HARDIRQ | SATACCT_SAMPLE_SOFTIRQ)))
+		return trace->kernel_depth;
+	for (size_t i = 0; i < trace->kernel_depth; i++)
+		for (size_t entry = 0; entry < ARRAY_SIZE(entries); entry++)
+			if (starts_with(names[i], entries[entry]))
+				return i + 1;
+	return trace->kernel_depth;
+}
+
 static size_t name_kernel(struct stacks *stacks, const struct trace *trace,
 			  struct frame *frames)
 {
 	const char *names[SATACCT_KERNEL_FRAMES], *last = "";
-	size_t depth = 0, own;
+	size_t depth = 0, own, relevant;
 
 	for (size_t i = 0; i < trace->kernel_depth; i++)
 		names[i] = name_kernel_frame(stacks, trace->ids[i]);
 	own = own_frames(trace, names);
-	if (trace->flags & SATACCT_SAMPLE_KERNEL_CUT)
+	relevant = relevant_frames(trace, names);
+	if (trace->flags & SATACCT_SAMPLE_KERNEL_CUT &&
+	    relevant == trace->kernel_depth)
 		frames[depth++] = (struct frame){ NOTE_TRUNCATED, FRAME_NOTE };
-	for (size_t i = trace->kernel_depth; i-- > own; last = names[i])
+	for (size_t i = relevant; i-- > own; last = names[i])
 		if (strcmp(names[i], UNKNOWN_KERNEL_FRAME) != 0 ||
 		    strcmp(last, UNKNOWN_KERNEL_FRAME) != 0)
 			frames[depth++] =

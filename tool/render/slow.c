@@ -39,8 +39,9 @@ static void print_line(FILE *out, const char *text)
 static bool is_scheduler(const struct frame *frame)
 {
 	return frame->kind == FRAME_KERNEL &&
-	       (!strcmp(frame->name, "__schedule") ||
-		!strcmp(frame->name, "schedule"));
+	       (starts_with(frame->name, "schedule") ||
+		starts_with(frame->name, "__schedule") ||
+		starts_with(frame->name, "io_schedule"));
 }
 
 /* Innermost first, since the line is cut at its end. */

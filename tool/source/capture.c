@@ -322,7 +322,6 @@ void capture_close(struct capture *capture)
 		close(capture->device);
 	perf_maps_close(capture);
 	set_free(&capture->files);
-	set_free(&capture->jits);
 	snapshot_free(&capture->first);
 	snapshot_free(&capture->last);
 	window_free(&capture->lineage.window);

@@ -32,7 +32,7 @@ struct capture {
 	struct intern_table frame_names; /* that /proc has given */
 
 	struct satacct_mapping *mappings; /* room for NEXT_SPACE */
-	struct set files, jits;
+	struct set files, jits, directories;
 	struct vdso_copier vdso;
 
 	struct snapshot first, last; /* `last` is empty until `followed` */

@@ -29,7 +29,12 @@ struct known_file {
 	struct file_identity identity;
 };
 
-/* A process with code in anonymous memory. */
+struct directory {
+	uint64_t device, inode;
+	int fd;
+};
+
+/* Any process: it may generate code later, which gives it no new space. */
 struct jit {
 	uint32_t pid;
 	uint32_t inner_pid;
@@ -103,6 +108,30 @@ static int open_tmp(struct tree *tree, uint32_t pid)
 	return open(arena_join(&tree->scratch, root, "/", "tmp"), flags);
 }
 
+/* Thousands of processes share a few directories, and so their descriptors. */
+static int share_directory(struct capture *capture, int fd)
+{
+	const size_t known = capture->directories.records.count;
+	struct directory *directory;
+	struct stat status;
+
+	if (fd < 0)
+		return -1;
+	if (fstat(fd, &status)) {
+		close(fd);
+		return -1;
+	}
+	directory = set_enter(
+		&capture->directories,
+		&(struct directory){ status.st_dev, status.st_ino, fd },
+		offsetof(struct directory, fd), sizeof(*directory));
+	if (capture->directories.records.count == known)
+		close(fd);
+	else
+		directory->fd = fd;
+	return directory->fd;
+}
+
 /* A file older than the process is that of an earlier one with its pid. */
 static bool is_perf_map(const struct jit *jit, const struct stat *status)
 {
@@ -160,7 +189,7 @@ static void note_jit(struct capture *capture, const struct satacct_space *space)
 	jit = set_enter(&capture->jits, &space->pid, sizeof(jit->pid),
 			sizeof(*jit));
 	jit->inner_pid = space->inner_pid;
-	jit->tmp = open_tmp(&tree, jit->pid);
+	jit->tmp = share_directory(capture, open_tmp(&tree, jit->pid));
 	jit->born = birth_of(&tree, jit->pid);
 	jit->owner = (uid_t)keyed_number(
 		tree_read(&tree, "/proc/%u/status", jit->pid), "Uid");
@@ -189,7 +218,6 @@ static void send_space(struct capture *capture,
 {
 	struct mapping *mappings =
 		need_memory(calloc(space->count + 1, sizeof(*mappings)));
-	bool has_anonymous = false;
 
 	for (size_t i = 0; i < space->count; i++) {
 		const struct satacct_mapping *from = &capture->mappings[i];
@@ -199,9 +227,7 @@ static void send_space(struct capture *capture,
 		if (from->flags & SATACCT_MAPPING_VDSO)
 			mappings[i].file.path =
 				send_vdso(capture, space->pid, from);
-		else if (from->fd == ANONYMOUS)
-			has_anonymous = true;
-		else
+		else if (from->fd != ANONYMOUS)
 			mappings[i].file = identify(capture, from->fd);
 	}
 	sink_send(&capture->sink,
@@ -209,8 +235,7 @@ static void send_space(struct capture *capture,
 				   .space = { space->space_id, space->pid,
 					      mappings, space->count } });
 	free(mappings);
-	if (has_anonymous)
-		note_jit(capture, space);
+	note_jit(capture, space);
 }
 
 void spaces_send(struct capture *capture)
@@ -242,10 +267,8 @@ void perf_maps_send(struct capture *capture)
 
 void perf_maps_close(struct capture *capture)
 {
-	vec_for_each(record, &capture->jits.records) {
-		const struct jit *jit = *record;
-
-		if (jit->tmp >= 0)
-			close(jit->tmp);
-	}
+	vec_for_each(record, &capture->directories.records)
+		close(((const struct directory *)*record)->fd);
+	set_free(&capture->directories);
+	set_free(&capture->jits);
 }

@@ -11,6 +11,7 @@
 #include <inttypes.h>
 #include <limits.h>
 #include <sched.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -36,6 +37,7 @@ struct plan {
 	const char *name, *cgroup;
 	long cpu, rounds, duration_ms;
 	int count;
+	bool settle;
 	struct step steps[MAX_STEPS];
 };
 
@@ -76,8 +78,14 @@ static void step_write(const char *path_and_text)
 
 static void step_touch(const char *kib)
 {
-	MUST(mmap(NULL, number(kib) * 1024, PROT_READ | PROT_WRITE,
-		  MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0));
+	const size_t size = (size_t)number(kib) * 1024;
+	volatile char *memory = mmap(NULL, size, PROT_READ | PROT_WRITE,
+				     MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+
+	if (memory == MAP_FAILED)
+		err(1, "mmap");
+	for (size_t at = 0; at < size; at += 4096)
+		memory[at] = 1;
 }
 
 const struct step_kind basic_steps[] = {
@@ -193,6 +201,13 @@ static void follow_plan(struct plan *plan)
 		}
 	}
 	before.wall -= start;
+	/* With a fresh quota, exiting adds no wait that the account misses. */
+	if (plan->settle) {
+		sleep_ms(150);
+		after = read_account(schedstat);
+		before.cpu = after.cpu;
+		before.queued = after.queued;
+	}
 	before.queued += spun_queued;
 	print_plan(plan, &before, rounds);
 }
@@ -203,7 +218,7 @@ void steps_main(int argc, char **argv)
 	long copies = 0;
 	int option;
 
-	while ((option = getopt(argc, argv, "n:c:g:j:r:t:")) != -1) {
+	while ((option = getopt(argc, argv, "n:c:g:j:r:st:")) != -1) {
 		switch (option) {
 		case 'n':
 			plan.name = optarg;
@@ -219,6 +234,9 @@ void steps_main(int argc, char **argv)
 			break;
 		case 'r':
 			plan.rounds = number(optarg);
+			break;
+		case 's':
+			plan.settle = true;
 			break;
 		case 't':
 			plan.duration_ms = number(optarg);
