@@ -109,15 +109,15 @@ static struct event wait_in(uint64_t caller, uint64_t ns, uint64_t weight_ns)
 {
 	return (struct event){
 		EVENT_SAMPLE,
-		.sample = { { .thread_id = 7,
-			      .time_ns = CUT,
-			      .blocked_ns = ns,
-			      .blocked_weight_ns = weight_ns,
-			      .kernel_depth = 3,
-			      .kind = SATACCT_SAMPLE_WAIT,
-			      .state = SATACCT_LOCK,
-			      .comm = "app" },
-			    { KERNEL, KERNEL + 1, KERNEL + caller } },
+		.sample = { .head = { .thread_id = 7,
+				      .time_ns = CUT,
+				      .blocked_ns = ns,
+				      .blocked_weight_ns = weight_ns,
+				      .kernel_depth = 3,
+				      .kind = SATACCT_SAMPLE_WAIT,
+				      .state = SATACCT_LOCK,
+				      .comm = "app" },
+			    .kernel = { KERNEL, KERNEL + 1, KERNEL + caller } },
 	};
 }
 
@@ -133,13 +133,13 @@ static void play(const struct sink *sink, const struct capture_begin *begin,
 		wait_in(3, 1 * MS, 100 * MS),
 		wait_in(3, 2 * MS, 100 * MS),
 		{ EVENT_SAMPLE,
-		  .sample = { {
+		  .sample = { .head = {
 				      .kind = SATACCT_SAMPLE_WAKER,
 				      .wake_key = 5,
 				      .kernel_depth = 2,
 				      .comm = "peer",
 			      },
-			      { KERNEL + 4, KERNEL + 5 } } },
+			      .kernel = { KERNEL + 4, KERNEL + 5 } } },
 		{ EVENT_THREAD, .thread = { 7,
 					    THREAD_COUNTED,
 					    "app",

@@ -71,6 +71,7 @@ void stacks_unwind(struct stacks *stacks, const struct capture_sample *sample,
 	const struct satacct_sample *head = &sample->head;
 	uint32_t places[USER_FRAMES_MAX];
 	bool whole = true;
+	size_t depth;
 
 	memset(trace, 0, offsetof(struct trace, ids));
 	memcpy(trace->comm, head->comm,
@@ -84,14 +85,16 @@ void stacks_unwind(struct stacks *stacks, const struct capture_sample *sample,
 	trace->kernel_depth = head->kernel_depth;
 	memcpy(trace->ids, sample->kernel,
 	       head->kernel_depth * sizeof(*trace->ids));
-	if (head->abi != SATACCT_ABI_NONE)
-		trace->user_depth = (uint16_t)namer_unwind(
-			stacks->namer,
-			&(struct user_stack){ head->space_id, head->abi,
-					      sample->registers, sample->memory,
-					      head->user_bytes },
-			places, USER_FRAMES_MAX, &whole);
-	for (size_t i = 0; i < trace->user_depth; i++)
+	if (head->abi == SATACCT_ABI_NONE)
+		return;
+	depth = namer_unwind(stacks->namer,
+			     &(struct user_stack){ head->space_id, head->abi,
+						   sample->registers,
+						   sample->memory,
+						   head->user_bytes },
+			     places, USER_FRAMES_MAX, &whole);
+	trace->user_depth = (uint16_t)depth;
+	for (size_t i = 0; i < depth; i++)
 		trace->ids[trace->kernel_depth + i] = places[i];
 	if (!whole)
 		trace->flags |= SATACCT_SAMPLE_USER_CUT;

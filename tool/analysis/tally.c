@@ -30,7 +30,7 @@ struct thread {
 	const char *comm;
 	uint64_t ledger[STATE_COUNT];
 	uint64_t weighed[STATE_COUNT]; /* by its samples */
-	VEC(struct sum *) sums;
+	VEC(const void *) sums; /* each a struct sum */
 };
 
 struct meeting {
@@ -252,8 +252,9 @@ static void add_note(struct profile *profile, const char *comm,
 }
 
 static void add_stack(struct tally *tally, struct profile *profile,
-		      const struct sum_key *key, uint64_t ns)
+		      const struct sum *sum, uint64_t ns)
 {
+	const struct sum_key *key = &sum->key;
 	struct frame frames[2 * TRACE_FRAMES_MAX + 1];
 	size_t depth;
 
@@ -278,16 +279,19 @@ static void add_thread(struct tally *tally, struct profile *profile,
 		need_memory(calloc(thread->sums.count + 1, sizeof(*weights)));
 	struct weight *lost = &weights[thread->sums.count];
 
-	for (size_t i = 0; i < thread->sums.count; i++)
-		if (thread->sums.at[i]->key.state == (uint64_t)state)
-			weights[i] = thread->sums.at[i]->weight;
+	for (size_t i = 0; i < thread->sums.count; i++) {
+		const struct sum *sum = thread->sums.at[i];
+
+		if (sum->key.state == (uint64_t)state)
+			weights[i] = sum->weight;
+	}
 	lost->certain_ns = lost_ns;
 	if (is_fitted(tally, thread))
 		add_note(profile, thread->comm, NOTE_NOT_SAMPLED, state,
 			 weights_fit(weights, thread->sums.count + 1,
 				     thread->ledger[state]));
 	for (size_t i = 0; i < thread->sums.count; i++)
-		add_stack(tally, profile, &thread->sums.at[i]->key,
+		add_stack(tally, profile, thread->sums.at[i],
 			  weights[i].certain_ns + weights[i].sampled_ns);
 	add_note(profile, thread->comm, NOTE_LOST, state, lost->certain_ns);
 	tally->lost_ns += lost->certain_ns;

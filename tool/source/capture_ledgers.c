@@ -67,8 +67,9 @@ static void send_thread(struct capture *capture, const struct task *thread,
 		vec_find(&capture->first.module.threads, thread, compare_ids);
 	struct event event = {
 		EVENT_THREAD,
-		.thread = { thread->id, role,
-			    thread->comm ? thread->comm : "" },
+		.thread = { .id = thread->id,
+			    .role = role,
+			    .comm = thread->comm ? thread->comm : "" },
 	};
 
 	for (int state = 0; role == THREAD_COUNTED && state < STATE_COUNT;
