@@ -117,7 +117,7 @@ START_TEST(any_name_survives_folding)
 	struct profile profile = { 0 }, back;
 	const char *name = hostile[_i];
 
-	add(&profile, name, name, SATACCT_RUN, MS);
+	add(&profile, name, name, SATACCT_RUN, MS + 400);
 	back = loaded(drawn(PROFILE_FOLDED, &profile, NULL, plain));
 	ck_assert_uint_eq(back.stacks.count, 1);
 	ck_assert_uint_eq(back.stacks.at[0].depth, 2);

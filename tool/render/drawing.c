@@ -213,8 +213,11 @@ const char *drawing_amount(struct drawing *drawing, double amount)
 	return format_number(&drawing->arena, amount);
 }
 
-bool amounts_differ(double before, double after)
+bool amounts_differ(const struct drawing *drawing, double before, double after)
 {
+	if (drawing->differs && !drawing->counts &&
+	    fabs(after - before) < NS_PER_US)
+		return false;
 	return fabs(after - before) > 1e-9 * fmax(before, after);
 }
 
@@ -223,8 +226,10 @@ const char *drawing_change(struct drawing *drawing, double before, double after)
 	double size = fabs(after - before);
 	char sign = after > before ? '+' : '-';
 
-	if (!amounts_differ(before, after))
+	if (!amounts_differ(drawing, before, after))
 		return "0";
+	if (drawing->by_share && size < 0.00005 * drawing->total)
+		return arena_printf(&drawing->arena, "%c<0.01 pt", sign);
 	if (drawing->by_share)
 		return arena_printf(&drawing->arena, "%c%.2f pt", sign,
 				    100 * size / drawing->total);

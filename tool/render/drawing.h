@@ -48,8 +48,8 @@ const char *drawing_share(struct drawing *drawing, double amount);
 /* "5.00 s to 2026-01-31 10:11:12", or "" if that is not known. */
 const char *drawing_window(struct drawing *drawing, const char *time_format);
 
-/* Whether two amounts differ by more than the error of scaling one. */
-bool amounts_differ(double before, double after);
+/* Whether two amounts differ by more than scaling or folding can explain. */
+bool amounts_differ(const struct drawing *drawing, double before, double after);
 
 /* Every state but run is drawn as a last frame, such as "[io]". */
 static inline bool state_has_frame(int state)

@@ -218,7 +218,7 @@ static void print_totals(struct listing *listing)
 		double amount = drawing->states[state];
 		double before = drawing->states_before[state];
 
-		if (!amounts_differ(before, amount))
+		if (!amounts_differ(drawing, before, amount))
 			continue;
 		page_left(page, 0, INK_PLAIN,
 			  arena_join(page->arena, pending, first ? ":" : ",",
@@ -261,7 +261,7 @@ static void print_paths(struct listing *listing)
 	const struct path *last = NULL;
 
 	vec_for_each(path, &drawing->paths)
-		if (amounts_differ(path->before, path->amount))
+		if (amounts_differ(drawing, path->before, path->amount))
 			*vec_push(page->arena, &order) = *path;
 	vec_sort(&order, compare_worst_first);
 

@@ -156,10 +156,11 @@ class Profile {
 
 	changeText({ amount, before }) {
 		const size = Math.abs(amount - before);
-		if (size <= 1e-9 * Math.max(amount, before))
+		const points = 100 * size / this.whole.amount;
+		if (size <= 1e-9 * Math.max(amount, before) || (!this.counts && size < 1e3))
 			return "0";
 		return (amount > before ? "+" : "-") + (this.byShare ?
-			(100 * size / this.whole.amount).toFixed(2) + " pt" :
+			(points < 0.005 ? "<0.01" : points.toFixed(2)) + " pt" :
 			this.amountText(size));
 	}
 }
