@@ -119,12 +119,14 @@ def threads_that_migrate_agree_with_schedstat(guest):
 @scenario(needs="SCHED_INFO FAIR_GROUP_SCHED")
 def run_queue_histogram(guest):
     """A real-time thread leaves a gap every 30 ms, so sleeping 10 costs 20."""
-    out = guest.run("""
+    # On PREEMPT_RT only real-time threads' timers fire while one is running.
+    policy = "fifo:1" if guest.kernel.has("PREEMPT_RT") else ""
+    out = guest.run(f"""
         make_cgroup patient
         load
         start patient work steps -n patient -g $CGROUP/patient -r 200 \\
-            sleep:10 >own
-        work steps -t 7000 fifo:1 sleep:5 spin:25 >/dev/null
+            {policy} sleep:10 >own
+        work steps -t 7000 fifo:2 sleep:5 spin:25 >/dev/null
         for by in cpu cgroup; do
             satacct runq --by $by --since-load --json >$by
         done

@@ -89,8 +89,9 @@ def memory_page_fault(guest):
     near(thread["ns"]["memory"], SECOND, OF_SCHEDSTAT)
 
 
-@scenario(needs="MEMCG", since=(5, 4))
+@scenario(needs="MEMCG 64BIT", since=(5, 4))
 def memory_limit(guest):
+    """On 32 bits the kernel works the delay for memory.high out as zero."""
     if guest.execute("test -e $CGROUP/cgroup.controllers").status:
         raise Skip("needs cgroup v2")
     thread, own = timed(guest, "-g $CGROUP/tight touch:4800", """

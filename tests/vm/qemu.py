@@ -29,7 +29,7 @@ class Machine:
     # An instruction takes 2**shift ns of guest time, whatever the host is
     # doing, and idle time is skipped. None: the CPUs run in real time.
     shift: int | None = 2
-    cgroups: str = "auto"  # v2 if it has the cpu controller; v1; hybrid
+    cgroups: str = "auto"  # v2 from Linux 5.0, v1 before; or v1, or hybrid
     append: str = ""
     memory_mb: int = 512
 

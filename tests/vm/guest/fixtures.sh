@@ -38,7 +38,8 @@ start() { # NAME COMMAND...
 mount_cgroups() {
 	export CGROUP=/sys/fs/cgroup
 	[ -d $CGROUP ] || return 0
-	if [ "${CGROUPS:=auto}" = auto ] && mount -t cgroup2 none $CGROUP 2>/dev/null; then
+	case ${CGROUPS:=auto}-$(uname -r) in auto-[34].*) CGROUPS=v1 ;; esac
+	if [ "$CGROUPS" = auto ] && mount -t cgroup2 none $CGROUP 2>/dev/null; then
 		echo +cpu >$CGROUP/cgroup.subtree_control && return 0
 		umount $CGROUP
 	fi
