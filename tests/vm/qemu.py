@@ -33,6 +33,10 @@ class Machine:
     append: str = ""
     memory_mb: int = 512
 
+    def __post_init__(self) -> None:
+        if self.cpus > 1 and self.shift is not None:
+            raise ValueError("several CPUs boot only in real time: shift=None")
+
 
 class Console:
     def __init__(self, kernel: Kernel, initramfs: Path,
