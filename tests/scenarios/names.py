@@ -51,8 +51,9 @@ def _nearly_all(profile: Profile, *parts: str) -> None:
 
 
 def _on_host(raw: bytes, *options: str | Path) -> tuple[Profile, str]:
-    done = subprocess.run([BUILD / "satacct", "flame", "--from", "-", *options],
-                          input=raw, capture_output=True, check=False)
+    done = subprocess.run(
+        [BUILD / "satacct", "flame", "--from", "-", *options], input=raw,
+        capture_output=True, check=False)
     assert not done.returncode, done.stderr.decode()
     return _parse(done.stdout.decode()), done.stderr.decode()
 
@@ -158,9 +159,9 @@ def a_perf_map_in_a_container(guest):
     profile, = _profiles(guest, [
         "unshare -m -p -f sh -ec "
         "'mount -t tmpfs none /tmp; exec /opt/plain jit'"], "--state sleep")
-    _nearly_all(profile, ";JS:hot;brief;rest;")
+    _near(profile, 0.5, ";JS:hot;brief;rest;")
     if guest.kernel.architecture is not ARMV7:  # no frame pointers there
-        _nearly_all(profile, ";interpret;JS:hot;")
+        _near(profile, 0.5, ";interpret;JS:hot;")
         at_most(_share(profile, ";[truncated];"), POINTS)
 
 

@@ -24,12 +24,12 @@ void sample_context(const ucontext_t *context)
 	const greg_t *saved = context->uc_mcontext.gregs;
 	struct iovec to = { memory, sizeof(memory) }, from = to;
 
-	own_sample = (struct user_stack){
-		.space_id = OWN_SPACE,
-		.abi = SATACCT_ABI_X86_64,
-		.registers = { saved[REG_RIP], saved[REG_RSP], 0xffff },
-		.memory = memory
-	};
+	own_sample = (struct user_stack){ .space_id = OWN_SPACE,
+					  .abi = SATACCT_ABI_X86_64,
+					  .registers = { .pc = saved[REG_RIP],
+							 .sp = saved[REG_RSP],
+							 .known = 0xffff },
+					  .memory = memory };
 	for (size_t i = 0; i < ARRAY_SIZE(by_dwarf_number); i++)
 		own_sample.registers.value[i] = saved[by_dwarf_number[i]];
 	/* This stops at the end of the stack's memory. */

@@ -15,9 +15,9 @@ _SOURCE = SOURCE / "tests/vm/programs/known.c"
 # ARM's compiler makes no unwind tables for C unless it is asked to.
 _FLAGS = ("-O2", "-Wall", "-Wextra", "-Werror", "-D_GNU_SOURCE", "-pthread",
           "-fomit-frame-pointer", "-fno-optimize-sibling-calls",
-          "-funwind-tables")
+          "-funwind-tables", "-fno-ipa-cp", "-fno-ipa-icf", "-fno-ipa-sra")
 # Each is /opt/NAME.
-WAYS = {
+WAYS: dict[str, tuple[str, ...]] = {
     "plain": (),
     "framed": ("-fno-omit-frame-pointer",),
     "fixed": ("-no-pie", "-fno-pie"),
@@ -25,8 +25,9 @@ WAYS = {
     "lld-fixed": ("-fuse-ld=lld", "-no-pie", "-fno-pie"),
 }
 # Other names at nearly the same addresses.
-_DECOY = ("-Dspin=wrong_spin", "-Drest=wrong_rest", "-Dbrief=wrong_brief",
-          "-fstack-protector-all")
+_DECOY: tuple[str, ...] = (
+    "-Dspin=wrong_spin", "-Drest=wrong_rest", "-Dbrief=wrong_brief",
+    "-fstack-protector-all")
 
 
 def _copy(source: str | Path, root: Path, name: str) -> None:

@@ -89,12 +89,13 @@ static int compare_files(const void *first, const void *second)
 					       strcmp(a->path, b->path);
 }
 
-/* Symbols that wait for naming are outside the limit, or names would be lost. */
+/* Symbols that are read for naming have the limit to themselves, file by file. */
 static bool copy_tables(struct files *files, struct file *file,
 			struct image *image, int fd, unsigned int parts)
 {
-	if (parts & IMAGE_UNWIND &&
-	    image_parts_size(image, parts) + files->held > HELD_MAX) {
+	size_t held = parts & IMAGE_UNWIND ? files->held : 0;
+
+	if (image_parts_size(image, parts) + held > HELD_MAX) {
 		file->no_room = true;
 		return false;
 	}
@@ -198,7 +199,8 @@ static struct file *new_file(struct files *files, const char *path)
 	struct file *file = arena_array(&files->arena, 1, sizeof(*file));
 
 	file->identity.path = arena_strdup(&files->arena, path);
-	*vec_push(&files->arena, &files->all) = file;
+	file->older = files->newest;
+	files->newest = file;
 	return file;
 }
 
@@ -247,9 +249,7 @@ static void leave(void *node)
 
 void files_free(struct files *files)
 {
-	vec_for_each(each, &files->all) {
-		struct file *file = *each;
-
+	for (struct file *file = files->newest; file; file = file->older) {
 		cfi_close(file->code_cfi);
 		cfi_close(file->debug_cfi);
 		image_close(&file->code);

@@ -9,6 +9,7 @@
 /* Each of its three sets of tables is looked for once, when first needed. */
 struct file {
 	struct file_identity identity;
+	struct file *older;
 	bool is_vdso;
 	bool no_room; /* its tables would have passed the limit on memory */
 
@@ -31,7 +32,7 @@ struct files {
 	struct arena arena;
 	const char *symfs;
 	void *tree; /* of files, by identity */
-	VEC(struct file *) all;
+	struct file *newest;
 	size_t held; /* bytes of tables */
 };
 

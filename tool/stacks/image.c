@@ -14,6 +14,7 @@
 	(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ ? ELFDATA2LSB : ELFDATA2MSB)
 #define PAGE_BYTES 4096
 #define NOTES_MAX 65536
+#define CHECKSUMMED_MAX (256 << 20)
 #define RANGES_MAX 8
 
 struct ranges {
@@ -346,10 +347,10 @@ static struct ranges ranges_of(const struct image *image, unsigned int parts)
 	return ranges;
 }
 
-size_t image_parts_size(const struct image *image, unsigned int parts)
+uint64_t image_parts_size(const struct image *image, unsigned int parts)
 {
 	struct ranges ranges = ranges_of(image, parts);
-	size_t size = 0;
+	uint64_t size = 0;
 
 	for (size_t i = 0; i < ranges.count; i++)
 		size += ranges.at[i].size;
@@ -408,7 +409,8 @@ static void checksum_code(const struct image *image, int fd,
 
 		if (!is_code(segment))
 			continue;
-		for (at = at ?: first; at < end; at += sizeof(block)) {
+		for (at = at ?: first; at < end && sums[1] < CHECKSUMMED_MAX;
+		     at += sizeof(block)) {
 			size_t size = end - at < sizeof(block) ? end - at :
 								 sizeof(block);
 

@@ -33,7 +33,7 @@ bool image_open(struct image *image, int fd); /* copies the headers */
 bool image_from_bytes(struct image *image, const void *bytes, size_t size);
 void image_close(struct image *image);
 
-size_t image_parts_size(const struct image *image, unsigned int parts);
+uint64_t image_parts_size(const struct image *image, unsigned int parts);
 bool image_copy_parts(struct image *image, int fd, unsigned int parts);
 
 /* The build ID or, for want of one, a checksum and the length of the code. */

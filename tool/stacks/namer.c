@@ -19,6 +19,7 @@
 
 #define PLACES_MAX 500000
 #define UNKNOWN_PLACE 0
+#define UNKNOWN_NAME "[unknown]"
 /* A program's entry point makes its one call within this many bytes. */
 #define ENTRY_BYTES 72
 #define UNLISTED_FRAMES_MAX 256
@@ -58,7 +59,7 @@ struct namer {
 	struct notices notices;
 	struct file *vdso[2]; /* by whether it is for 64-bit programs */
 	void *place_tree, *jit_tree;
-	VEC(struct place *) places;
+	VEC(void *) places; /* by number */
 };
 
 static struct place *new_place(struct namer *namer, const struct place *like)
@@ -78,7 +79,7 @@ struct namer *namer_create(const struct namer_options *options)
 	if (options->symfs)
 		namer->files.symfs =
 			arena_strdup(&namer->arena, options->symfs);
-	new_place(namer, &(struct place){ .name = "[unknown]" });
+	new_place(namer, &(struct place){ .name = UNKNOWN_NAME });
 	return namer;
 }
 
@@ -340,7 +341,7 @@ static const char *name_generated(struct namer *namer,
 		return arena_strdup(&namer->arena, name);
 	if (place->unlisted) {
 		notices_add(&namer->notices, TROUBLE_NO_MAPPING, NULL);
-		return namer->places.at[UNKNOWN_PLACE]->name;
+		return UNKNOWN_NAME;
 	}
 	if (place->file) {
 		notices_add(&namer->notices, TROUBLE_NOT_FOUND,

@@ -74,7 +74,7 @@ bool namer_wants_perf_map(const struct namer *namer, uint32_t pid);
  */
 size_t namer_unwind(struct namer *namer, const struct user_stack *stack,
 		    uint32_t *places, size_t most, bool *whole);
-const char *namer_name(struct namer *namer, uint32_t place);
+const char *namer_name(struct namer *namer, uint32_t number);
 
 /* Sentences on what could not be named or unwound, and the cure. */
 const char *namer_notice(const struct namer *namer, size_t index);

@@ -18,8 +18,8 @@
 #define SECOND 1000000000
 #define BLOCK 4096
 
-/* Each keeps its own name and frame: no inlining, merging or cloning. */
-#define NAMED __attribute__((noipa))
+/* Each keeps its own name and frame. */
+#define NAMED __attribute__((noinline, used))
 
 static int64_t cpu_ns(void)
 {
@@ -110,12 +110,12 @@ static NAMED void brief(void)
 static NAMED void handler(int number)
 {
 	(void)number;
-	brief(); /* NOLINT(bugprone-signal-handler): nothing else is running */
+	brief();
 }
 
 static NAMED void interrupted(void)
 {
-	signal(SIGUSR1, handler);
+	sigaction(SIGUSR1, &(struct sigaction){ .sa_handler = handler }, NULL);
 	kill(getpid(), SIGUSR1);
 }
 
@@ -176,6 +176,7 @@ int main(int argc, char **argv)
 	} else if (!strcmp(what, "signal")) {
 		interrupted();
 	} else if (!strcmp(what, "jit")) {
+		rest(); /* so that its memory is listed without the code */
 		generate();
 	} else if (!strcmp(what, "brief")) {
 		/* It can first put another file in its own place. */
