@@ -79,8 +79,8 @@ def _profiles(guest: Guest, commands: list[str], options: str = "",
 
 
 def _are_whole(profile: Profile) -> None:
-    _nearly_all(profile, ";_start;__libc_start_main;", ";main;")
-    at_most(_share(profile, ";[truncated];"), POINTS)
+    _nearly_all(profile, ";__libc_start_main;", ";main;")
+    _expect(profile, 0, 0, ";[truncated];", ";main;")
 
 
 @scenario()
@@ -111,7 +111,8 @@ def any_linker_gives_the_same_stack(guest):
                                      for way in known.WAYS]):
         _nearly_all(profile, ";main;brief;")
         _are_whole(profile)
-        asleep.add(max(profile, key=profile.__getitem__).split(";", 2)[2])
+        heaviest = max(profile, key=profile.__getitem__)
+        asleep.add(heaviest.partition(";__libc_start_main")[2])
     assert len(asleep) == 1, asleep
     contains(asleep.pop(), ";main;brief;rest;usleep;")
 
@@ -158,7 +159,7 @@ def a_file_that_is_deleted_replaced_or_in_a_container(guest):
 def a_perf_map_in_a_container(guest):
     profile, = _profiles(guest, [
         "unshare -m -p -f sh -ec "
-        "'mount -t tmpfs none /tmp; exec /opt/plain jit'"], "--state sleep")
+        "'mount -t tmpfs none /tmp; exec /opt/framed jit'"], "--state sleep")
     _near(profile, 0.5, ";JS:hot;brief;rest;")
     if guest.kernel.architecture is not ARMV7:  # no frame pointers there
         _near(profile, 0.5, ";interpret;JS:hot;")

@@ -43,10 +43,11 @@ def _compile(root: Path, triplet: str, name: str, *flags: str) -> None:
 
 
 def _add_libc(root: Path, triplet: str, name: str) -> None:
-    loader = re.findall(r"interpreter: (\S+)]",
-                        run("readelf", "-l", root / "opt" / name))[0]
+    headers = run("readelf", "-ld", root / "opt" / name)
     multiarch = run(f"{triplet}-gcc", "-print-multiarch").strip()
-    for path in (loader, f"/lib/{multiarch}/libc.so.6"):
+    for path in re.findall(r"interpreter: (\S+)]", headers) + [
+            f"/lib/{multiarch}/{library}"
+            for library in re.findall(r"library: \[(lib\S+)]", headers)]:
         _copy(run(f"{triplet}-gcc",
                   f"-print-file-name={Path(path).name}").strip(), root, path)
 

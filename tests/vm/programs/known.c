@@ -6,6 +6,7 @@
 #include <err.h>
 #include <fcntl.h>
 #include <pthread.h>
+#include <semaphore.h>
 #include <signal.h>
 #include <stdint.h>
 #include <stdio.h>
@@ -68,8 +69,8 @@ static NAMED void fetch(int disk)
 			err(1, "read");
 }
 
-/* The thread holds the lock itself, so this waits until the time is up. */
-static NAMED void contend(pthread_mutex_t *held)
+/* Nobody releases it, so this waits on a futex until the time is up. */
+static NAMED void contend(sem_t *held)
 {
 	struct timespec end;
 
@@ -77,18 +78,18 @@ static NAMED void contend(pthread_mutex_t *held)
 	end.tv_nsec += 20L * MS;
 	end.tv_sec += end.tv_nsec / SECOND;
 	end.tv_nsec %= SECOND;
-	if (!pthread_mutex_timedlock(held, &end))
+	if (!sem_timedwait(held, &end))
 		errx(1, "the lock was free");
 }
 
 static NAMED void serve(const char *path)
 {
-	pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 	int disk = open(path, O_RDONLY | O_DIRECT);
+	sem_t lock;
 
 	if (disk < 0)
 		err(1, "%s", path);
-	pthread_mutex_lock(&lock);
+	sem_init(&lock, 0, 0);
 	for (int round = 0; round < 10; round++) {
 		compute();
 		fetch(disk);
