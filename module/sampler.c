@@ -305,7 +305,7 @@ void sa_sampler_halt(struct sa_capture *capture)
 
 static bool interrupted;
 
-static void note_interrupt(struct irq_work *work)
+static void on_trial(struct irq_work *work)
 {
 	sa_learn_irq_work_entry();
 	WRITE_ONCE(interrupted, true);
@@ -332,7 +332,7 @@ bool sa_sampler_can_interrupt_itself(void)
 	static struct irq_work trial;
 	unsigned int tries, prompt = 0;
 
-	sa_init_hard_irq_work(&trial, note_interrupt);
+	sa_init_hard_irq_work(&trial, on_trial);
 	for (tries = 0; tries < 8; tries++) {
 		prompt += interrupts_promptly(&trial);
 		irq_work_sync(&trial);
