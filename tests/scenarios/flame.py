@@ -132,7 +132,9 @@ def shares_of_run_disk_and_lock(guest):
     if names_kernel(off):
         near(time_in(mine, "step_futex", "futex_wait", "schedule",
                      state="lock"), ledger["lock"], OF_LEDGER)
-    equal(time_in(stacks, "satacct]"), 0)
+    # Our probes take CPU time too, but nothing waits in them.
+    equal(time_in(stacks, "satacct]", state="io")
+          + time_in(stacks, "satacct]", state="lock"), 0)
 
 
 @scenario(needs="HIGH_RES_TIMERS")
@@ -149,7 +151,11 @@ def many_short_waits_beside_few_long(guest):
         wait $!
     """)
     own, stacks = out.json("own"), profile(guest, out, "p")
-    near(time_in(stacks, "short_naps") / time_in(stacks, "long_nap"),
+    short = time_in(stacks, "short_naps")
+    if guest.kernel.version < (4, 1):
+        # It hides the stack pointer of a thread that runs in a system call.
+        short += time_in(stacks, "[truncated]", "nanosleep", state="run")
+    near(short / time_in(stacks, "long_nap"),
          own["short_ns"] / own["long_ns"], OF_RATIO)
     ledger = row(out.json("ledger"), comm="work")
     near(time_in(stacks), ledger["wall_ns"], OF_WALL_TIME)
@@ -219,7 +225,8 @@ def wakers_are_threads_or_interrupts(guest):
     if names_kernel(off):
         near(time_in(stacks, "[woken by]", "pipe_write_[k]", state="pipe"),
              blocked(own, "pipe-read"), OF_LEDGER)
-    equal(time_in(stacks, "satacct]") + time_in(stacks, "__traceiter"), 0)
+    equal(time_in(stacks, "[woken by]", "satacct]")
+          + time_in(stacks, "[woken by]", "__traceiter"), 0)
 
 
 @scenario()

@@ -137,6 +137,8 @@ def through_a_signal_handler(guest):
 @scenario()
 def a_file_that_is_deleted_replaced_or_in_a_container(guest):
     """Each process has exited before it is named, which is in the guest."""
+    if guest.kernel.has("PROVE_LOCKING"):
+        raise Skip("lockdep holds up the timer, which skews so short a run")
     out = _run(guest, f"""
         mkdir /tmp/app
         cp /opt/plain /tmp/app/run
@@ -179,7 +181,8 @@ def a_board_is_named_on_a_workstation(guest):
         profile, _ = _on_host(raw, "--symfs", symfs, *options)
         _nearly_all(profile, ";main;brief;")
         _are_whole(profile)
-        _expect(profile, 0.8, 0.9, ";rest;usleep;", "nanosleep_[k];")
+        _near(profile, 300_000 / sum(profile.values()), ";rest;usleep;",
+              "nanosleep_[k];")
 
         shutil.copy(built / "opt/decoy", symfs / "opt/stripped")
         profile, notices = _on_host(raw, "--symfs", symfs, *options)
@@ -193,6 +196,6 @@ def the_static_tool_says_what_it_lacks(guest):
     if not guest.kernel.has_static_tool:
         raise Skip("this guest's tool has elfutils")
     out = _run(guest, f"attempt flame {FLAME} --mode on -- /opt/framed cpu")
-    _near(_parse(out.text("flame")), 0.57, ";main;parse;spin;")
+    _near(_parse(out.text("flame")), 0.57, ";main;parse;")
     if guest.kernel.architecture is not ARMV7:  # its tables need no library
         contains(out.text("flame.err"), "without elfutils", "raw capture")

@@ -103,6 +103,6 @@ def workload(triplet: str) -> bytes:
                 source.stat().st_mtime for source in sources):
             run(f"{triplet}-gcc", "-O2", "-Wall", "-Wextra", "-Werror",
                 "-D_GNU_SOURCE", "-D_FILE_OFFSET_BITS=64", "-static",
-                "-pthread", "-o", program,
+                "-funwind-tables", "-pthread", "-o", program,
                 *(source for source in sources if source.suffix == ".c"))
         return program.read_bytes()
