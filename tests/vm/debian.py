@@ -107,10 +107,13 @@ def fetch(directory: Path, suite: str, flavour: str, architecture: str,
           tools: tuple[str, ...],
           foreign: tuple[str, ...] = ()) -> tuple[Path, str]:
     """Returns the root and the kernel's release, downloading them once."""
-    root, state, stamp = (directory / name
-                          for name in ("root", "apt", "release"))
+    root, state, stamp, listing = (directory / name for name in (
+        "root", "apt", "release", "packages"))
+    packages = " ".join((*_BASE, *tools, *foreign))
     with locked(directory):
-        if not stamp.exists():
+        if not (stamp.exists() and listing.exists()
+                and listing.read_text() == packages):
+            stamp.unlink(missing_ok=True)
             say(f"Fetching a kernel and compiler of Debian {suite} "
                 f"into {directory}")
             for leftover in (root, state):
@@ -119,6 +122,7 @@ def fetch(directory: Path, suite: str, flavour: str, architecture: str,
             release = _download(apt, flavour, tools, foreign)
             _unpack(apt.archives, root)
             shutil.rmtree(state)
+            listing.write_text(packages)
             stamp.write_text(release)
     return root, stamp.read_text()
 
