@@ -64,7 +64,7 @@ lint:
 	flake8 tests
 	cd tests && mypy --check-untyped-defs --cache-dir /dev/null scenarios formats
 	cd tests && mypy --strict --cache-dir /dev/null vm bench install demo.py
-	$(MAKE) lint-tool
+	$(MAKE) -j"$$(nproc)" lint-tool
 	clang-tidy --quiet tests/vm/workload/*.c tests/vm/programs/*.c \
 		-- -D_GNU_SOURCE
 	tests/vm/run build --kernels 6.1 sparse
