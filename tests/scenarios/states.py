@@ -57,6 +57,8 @@ def runq_under_the_real_time_limit(guest):
                         ("RT throttling activated",))
     # By its own clock: schedstat on Linux 3.10 is far off here.
     held = sum(step["wall_ns"] - step["cpu_ns"] for step in own["steps"])
+    # It also waited, as an ordinary thread, before its first step.
+    held += own["queued_ns"] - sum(step["queued_ns"] for step in own["steps"])
     at_least(held, 50 * MS)
     near(thread["ns"]["runq"], held, OF_SCHEDSTAT)
     near(waited(thread), held, OF_SCHEDSTAT)
