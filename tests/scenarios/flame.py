@@ -68,6 +68,12 @@ def require(guest, *features):
     return off
 
 
+def require_libc_tables(guest):
+    if guest.kernel.has("ARM"):
+        raise Skip("Debian's ARMv7 C library has no unwind table for "
+                   "clock_gettime() or syscall()")
+
+
 def names_kernel(off):
     return "kernel_stacks" not in off and "kernel_symbols" not in off
 
@@ -103,6 +109,7 @@ def profile(guest, out, name):
 
 @scenario()
 def shares_on_the_cpu(guest):
+    require_libc_tables(guest)
     require(guest, "user_stacks")
     stacks = profile(guest, capture(
         guest, "satacct flame --mode on -o p.$TO -- work shares 1000"), "p")
@@ -114,6 +121,7 @@ def shares_on_the_cpu(guest):
 
 @scenario(needs=f"{DISK} FUTEX")
 def shares_of_run_disk_and_lock(guest):
+    require_libc_tables(guest)
     off = require(guest, "user_stacks", "wait_stacks")
     out = capture(guest, """
         slow_disk 10 1
@@ -178,12 +186,14 @@ def waits_that_have_not_ended(guest):
     near(time_in(stacks, "main", "steps_main", "sleep_ms", thread="stuck",
                  state="sleep"), 2 * SECOND, OF_LEDGER)
     equal(time_in(stacks, "[truncated]"), 0)
-    if names_kernel(off) and guest.kernel.has("STACKTRACE"):
+    # On ARMv7, /proc/TID/stack is empty.
+    if names_kernel(off) and not guest.kernel.has("ARM"):
         assert stacks[0].has("sleep_ms", "nanosleep_[k]"), stacks
 
 
 @scenario(needs="SCHED_INFO")
 def waiting_for_a_cpu_shows_at_the_code(guest):
+    require_libc_tables(guest)
     require(guest, "user_stacks", "wait_stacks")
     out = capture(guest, """
         satacct flame -o p.$TO -- work steps -n twin -j 2 spin:300 >own
@@ -195,6 +205,7 @@ def waiting_for_a_cpu_shows_at_the_code(guest):
 
 @scenario(needs="CFS_BANDWIDTH SCHED_INFO")
 def throttling_shows_at_the_code(guest):
+    require_libc_tables(guest)
     require(guest, "user_stacks", "wait_stacks", "throttle")
     out = capture(guest, """
         make_cgroup web 20
