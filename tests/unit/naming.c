@@ -115,8 +115,8 @@ START_TEST(a_live_file_keeps_its_names_and_is_not_held)
 	build("other.so", "-Dinner=wrong -O1");
 	save_capture(true);
 	namer = saved_namer(NULL);
-	shell("! ls -l /proc/%d/fd | grep lib.so", getpid());
-	shell("! grep lib.so /proc/%d/maps", getpid());
+	shell("! ls -l /proc/%d/fd | grep -F /lib.so", getpid());
+	shell("! grep -F /lib.so /proc/%d/maps", getpid());
 	shell("%s", fates[_i]);
 	assert_named(namer);
 }

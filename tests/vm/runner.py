@@ -106,14 +106,25 @@ def _judge(guest: Guest, scenario: Scenario) -> tuple[str, str]:
     return verdict, detail
 
 
+def _emulator_slipped(guest: Guest, error: GuestLost) -> bool:
+    """QEMU can run a breakpoint that another CPU has just patched out."""
+    return guest.machine.cpus > 1 and "int3: 0000" in str(error)
+
+
 def _run_until_lost(guest: Guest, pending: list[Scenario],
-                    tally: Tally) -> None:
+                    retried: set[str], tally: Tally) -> None:
     verdict = ""
     while pending and verdict != "LOST":
         scenario, start = pending.pop(0), time.monotonic()
         try:
             verdict, detail = _judge(guest, scenario)
         except GuestLost as error:
+            if (_emulator_slipped(guest, error)
+                    and scenario.name not in retried):
+                say(f"Running {scenario.name} once more: {error}")
+                retried.add(scenario.name)
+                pending.insert(0, scenario)
+                return
             verdict, detail = "LOST", str(error)
         tally.add(verdict, f"{guest.kernel.name:6} {scenario.name} "
                   f"({time.monotonic() - start:.1f} s)", detail)
@@ -121,6 +132,7 @@ def _run_until_lost(guest: Guest, pending: list[Scenario],
 
 def _run_batch(batch: _Batch, tally: Tally) -> None:
     pending = list(batch.scenarios)
+    retried: set[str] = set()
     while pending:
         try:
             guest = Guest(batch.kernel, batch.archive, batch.machine)
@@ -130,7 +142,7 @@ def _run_batch(batch: _Batch, tally: Tally) -> None:
                       str(error), len(pending))
             return
         with contextlib.closing(guest):
-            _run_until_lost(guest, pending, tally)
+            _run_until_lost(guest, pending, retried, tally)
 
 
 def _plan(kernel: Kernel, scenarios: list[Scenario], directory: Path,
