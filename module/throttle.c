@@ -177,10 +177,10 @@ static bool probing;
 static void start_kprobes(void)
 {
 	/* In this order, no episode begins whose end would be missed. */
-	int error = register_kprobe(&unthrottle_probe);
+	int error = sa_register_kprobe(&unthrottle_probe);
 
 	if (!error) {
-		error = register_kprobe(&throttle_probe);
+		error = sa_register_kprobe(&throttle_probe);
 		if (error)
 			unregister_kprobe(&unthrottle_probe);
 	}

@@ -79,6 +79,26 @@ static inline const void *sa_task_group(const struct task_struct *task)
 	defined(SA_KPROBE_ARG0)
 #define SA_HAS_THROTTLE_KPROBES
 
+#include <linux/delay.h>
+#include <linux/kprobes.h>
+
+/*
+ * Some stable kernels, such as 4.9.154, fail with a positive number while they
+ * are still clearing away the probe of a module that was just unloaded.
+ */
+static inline int sa_register_kprobe(struct kprobe *probe)
+{
+	const struct kprobe fresh = *probe;
+	unsigned int tries = 10;
+	int error;
+
+	while ((error = register_kprobe(probe)) > 0 && --tries) {
+		*probe = fresh;
+		msleep(100);
+	}
+	return error;
+}
+
 /* An address just inside a CPU's run queue, whose type is private. */
 static inline unsigned long sa_inside_run_queue(unsigned int cpu)
 {

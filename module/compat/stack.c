@@ -16,7 +16,12 @@
 	LINUX_VERSION_CODE < KERNEL_VERSION(4, 10, 0)
 #define WALKS_FRAME_POINTERS
 #endif
-#define SAVES_ALL_REGISTERS (LINUX_VERSION_CODE >= KERNEL_VERSION(4, 16, 0))
+#define BETWEEN(from, to) \
+	(LINUX_VERSION_CODE >= (from) && LINUX_VERSION_CODE < (to))
+#define SAVES_ALL_REGISTERS                                              \
+	(BETWEEN(KERNEL_VERSION(4, 9, 81), KERNEL_VERSION(4, 10, 0)) ||  \
+	 BETWEEN(KERNEL_VERSION(4, 14, 18), KERNEL_VERSION(4, 15, 0)) || \
+	 LINUX_VERSION_CODE >= KERNEL_VERSION(4, 15, 2))
 
 #ifdef WALKS_FRAME_POINTERS
 static bool on_task_stack(unsigned long address)

@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """Block requests, against /proc/diskstats and disks of known speed."""
 
-from vm.scenario import SMP, scenario
+from vm.scenario import SMP, Skip, scenario
 
 from .checks import (MS, OF_PERCENTILE, OF_SCHEDSTAT, at_least, at_most,
                      blocked, diskstats, equal, mean, near, nothing_lost, row,
@@ -68,6 +68,8 @@ def misbehaving_disk(guest, fault, event):
 
 @scenario(needs=f"{SCSI_DISK} EVENT_TRACING", since=(3, 16))
 def b2_request_completes_in_parts(guest):
+    if guest.kernel.version == (4, 9):
+        raise Skip("this kernel's scsi_debug never cuts a transfer short")
     at_least(misbehaving_disk(guest, "0x100", "block_rq_complete"), 110)
 
 
