@@ -28,7 +28,8 @@ _TAINT_OUT_OF_TREE_AND_UNSIGNED = 1 << 12 | 1 << 13
 _HARMLESS = ("taints kernel", "tainting kernel", "hrtimer: interrupt took",
              "DL replenish lagged", "hogged CPU for", "CE: .* min_delta_ns",
              "trim poll_queues", "Power-on or device reset",
-             "CONFIG_IMA_DISABLE_HTABLE", "switch to high resolution mode")
+             "CONFIG_IMA_DISABLE_HTABLE", "switch to high resolution mode",
+             "lapic is not functional")
 
 Json = Any
 
