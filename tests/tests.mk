@@ -2,7 +2,8 @@
 # make test, demo, bench and lint: see docs/testing.md.
 
 BUILD_DEBS := gcc libc6-dev make pkg-config libnl-3-dev libnl-genl-3-dev \
-	libkmod-dev libjson-c-dev zlib1g-dev libdw-dev libiberty-dev
+	libkmod-dev libjson-c-dev zlib1g-dev libdw-dev libiberty-dev \
+	libncurses-dev libevent-dev
 GUEST_DEBS := $(BUILD_DEBS) binutils busybox-static cpio \
 	debian-archive-keyring kmod python3 qemu-system-x86 xz-utils \
 	gcc-i686-linux-gnu libc6-dev-i386-cross lld
@@ -24,7 +25,7 @@ else
 GUEST_KERNELS = --kernels '$(KERNELS)'
 endif
 
-.PHONY: test test-matrix test-formats demo bench lint
+.PHONY: test test-matrix test-formats test-top test-fleet demo bench lint
 
 # Each builds in a second make, which then finds the packages just installed.
 test:
@@ -43,6 +44,16 @@ test-formats:
 		libdevel-nytprof-perl
 	@$(MAKE) -s tool $(BUILD)/draw
 	@$(PYTHON) -m formats $(ONLY)
+
+test-top:
+	@scripts/need-packages $(BUILD_DEBS) python3 tmux
+	@$(MAKE) -s tool
+	@$(PYTHON) -m top $(ONLY)
+
+test-fleet:
+	@scripts/need-packages $(GUEST_DEBS) prometheus
+	@$(MAKE) -s tool
+	@$(PYTHON) -m fleet $(ONLY)
 
 demo:
 	@scripts/need-packages $(GUEST_DEBS)

@@ -9,15 +9,17 @@
 #include "render/text.h"
 
 static const struct command *const commands[] = {
-	&use_command,	   &offcpu_command, &runq_command,   &disk_command,
-	&throttle_command, &time_command,   &flame_command,  &slow_command,
-	&diff_command,	   &load_command,   &unload_command, &status_command,
+	&report_command, &use_command,	  &offcpu_command,   &why_command,
+	&runq_command,	 &disk_command,	  &throttle_command, &time_command,
+	&flame_command,	 &slow_command,	  &top_command,	     &record_command,
+	&mark_command,	 &diff_command,	  &export_command,   &serve_command,
+	&load_command,	 &unload_command, &status_command,
 };
 
 static const struct command *find_command(const char *name)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
-		if (!strcmp(name, commands[i]->syntax.name))
+		if (commands[i] && !strcmp(name, commands[i]->syntax.name))
 			return commands[i];
 	die(EXIT_USAGE, "unknown command '%s'; 'satacct help' lists them",
 	    name);
@@ -43,8 +45,9 @@ static int print_help(const struct command *command)
 	if (!name)
 		puts("\nCommands ('satacct help COMMAND' tells more):");
 	for (size_t i = 0; !name && i < ARRAY_SIZE(commands); i++)
-		printf("  %-10s%s\n", commands[i]->syntax.name,
-		       commands[i]->summary);
+		if (commands[i])
+			printf("  %-10s%s\n", commands[i]->syntax.name,
+			       commands[i]->summary);
 
 	puts("\nOptions:");
 	options_print_help(stdout, &command->syntax);

@@ -23,7 +23,7 @@ CFLAGS ?= -O2 -g
 # Libraries that the tool can do without: WITHOUT=kmod leaves one out. For each,
 # NAME_PACKAGES are its pkg-config names (or else NAME_LIBS its flags), NAME_WITH
 # the sources that need it and NAME_WITHOUT those that stand in for them.
-OPTIONAL := kmod elfutils libiberty
+OPTIONAL := kmod elfutils libiberty ncurses libevent
 kmod_PACKAGES := libkmod
 kmod_WITH := tool/source/loader_kmod.c
 kmod_WITHOUT := tool/source/loader_plain.c
@@ -33,6 +33,12 @@ elfutils_WITHOUT := tool/stacks/cfi_plain.c
 libiberty_LIBS := -liberty
 libiberty_WITH := tool/stacks/demangle_iberty.c
 libiberty_WITHOUT := tool/stacks/demangle_plain.c
+ncurses_PACKAGES := ncursesw
+ncurses_WITH := $(wildcard tool/*/*_ncurses.c)
+ncurses_WITHOUT := $(wildcard tool/*/top_plain.c)
+libevent_PACKAGES := libevent_core libevent_extra
+libevent_WITH := $(wildcard tool/*/*_libevent.c)
+libevent_WITHOUT := $(wildcard tool/*/serve_plain.c)
 
 ifneq ($(filter-out $(OPTIONAL),$(WITHOUT)),)
 $(error WITHOUT takes any of: $(OPTIONAL))

@@ -58,6 +58,7 @@ enum satacct_part {
 	SATACCT_PART_CGROUPS = 1 << 1, /* CGROUP and their HISTOGRAMs */
 	SATACCT_PART_CPUS = 1 << 2, /* CPU and their HISTOGRAMs; BLOCKED */
 	SATACCT_PART_DISKS = 1 << 3, /* DISK, DISK_OP and their HISTOGRAMs */
+	SATACCT_PART_BLAME = 1 << 4, /* CPU_BLAME, WAKE_BLAME, DISK_BLAME */
 };
 
 enum satacct_record {
@@ -85,6 +86,9 @@ enum satacct_record {
 	 *   block_bios      bio-based disks (dm, md) are timed
 	 *   block_flushes   the flushes sent to a disk are seen
 	 *   block_errors    their failed requests are seen (else no ERRORS)
+	 *   cpu_blame       who held a CPU that others waited for
+	 *   wake_blame      who ended a wait
+	 *   disk_blame      who issued a disk's I/O
 	 *   netlink, debugfs
 	 * and those that capture.h lists.
 	 */
@@ -96,7 +100,9 @@ enum satacct_record {
 	 * END_NS in place of STATE once it has exited. The ledger adds up to
 	 * (END_NS or TIME_NS) - START_NS. TID and PID are as the caller's pid
 	 * namespace sees them; a thread that it cannot see has no record.
-	 * CGROUP_ID is where the thread is now, or was when it exited.
+	 * CGROUP_ID is where the thread is now, or was when it exited. One that
+	 * is runnable has the CPU that it is on or waits for. One that is in a
+	 * LOCK wait has CALL and ADDRESS, as far as they can be told.
 	 */
 	SATACCT_REC_THREAD,
 	/*
@@ -155,6 +161,33 @@ enum satacct_record {
 	SATACCT_REC_HISTOGRAM,
 	/* Always last, and empty. A stream without it was cut short. */
 	SATACCT_REC_END,
+	/*
+	 * Blame. The three kinds of row are estimates, summed from COUNT samples
+	 * of waits or bios. A wait is added when it ends, at its whole length, so
+	 * within a window use the rows as shares of the ledger's time. A row is
+	 * dropped once it has had no sample for a minute (the newest 256 stay),
+	 * or for ten seconds if room is short. When there is still no room, a
+	 * sample goes to a row that names only cgroups. An ID that is missing
+	 * could not be told.
+	 *
+	 * ID, COUNT, SUM_NS: the RUNQ time of PROCESS_ID in CGROUP_ID while
+	 * BY_PROCESS_ID in BY_CGROUP_ID held the CPU, or while it was BY_IDLE.
+	 */
+	SATACCT_REC_CPU_BLAME,
+	/*
+	 * ID, COUNT, SUM_NS: the time of THREAD_ID in STATE, in waits that
+	 * BY_THREAD_ID ended, or that were ended BY_INTERRUPT. CALL says how it
+	 * blocked, and ADDRESS on which lock. For IO and MEMORY, DISK_ID is the
+	 * disk that it last sent a bio to, however long ago. Waits in SLEEP,
+	 * STOPPED and IDLE have no rows.
+	 */
+	SATACCT_REC_WAKE_BLAME,
+	/*
+	 * ID, COUNT, BIOS, BYTES: the bios of OP that BY_PROCESS_ID in
+	 * BY_CGROUP_ID sent to DISK_ID, before any merging. With WRITEBACK, that
+	 * is a kernel worker writing out pages that others made dirty.
+	 */
+	SATACCT_REC_DISK_BLAME,
 };
 
 #define SATACCT_CGROUP_UNATTRIBUTED 1
@@ -215,6 +248,18 @@ enum satacct_attr {
 	SATACCT_A_MAX_NS, /* u64: likewise; the top bucket's bound */
 	/* u64[]: count << SATACCT_BUCKET_BITS | bucket, as in buckets.h */
 	SATACCT_A_BUCKETS,
+	SATACCT_A_THREAD_ID, /* u64 */
+	SATACCT_A_DISK_ID, /* u64 */
+	SATACCT_A_BY_THREAD_ID, /* u64 */
+	SATACCT_A_BY_PROCESS_ID, /* u64 */
+	SATACCT_A_BY_CGROUP_ID, /* u64 */
+	SATACCT_A_BY_IDLE, /* flag */
+	SATACCT_A_BY_INTERRUPT, /* flag: hard or soft */
+	SATACCT_A_CALL, /* u32: enum satacct_call */
+	/* u64: a futex's, in the thread's own memory, or a kernel lock's */
+	SATACCT_A_ADDRESS,
+	SATACCT_A_WRITEBACK, /* flag */
+	SATACCT_A_BIOS, /* u64 */
 	__SATACCT_A_COUNT
 };
 
@@ -241,6 +286,31 @@ enum satacct_state {
 #define SATACCT_STATE_NAMES                                                \
 	"run", "runq", "throttled", "io", "memory", "lock", "net", "pipe", \
 		"poll", "sleep", "child", "stopped", "idle", "other"
+
+/* How a thread blocked. Readers take a value that they do not know as OTHER. */
+enum satacct_call {
+	SATACCT_CALL_OTHER,
+	SATACCT_CALL_READ, /* read() and its kin */
+	SATACCT_CALL_WRITE,
+	SATACCT_CALL_SYNC, /* fsync(), fdatasync(), sync() ... */
+	SATACCT_CALL_FAULT, /* outside any system call */
+	SATACCT_CALL_KERNEL_LOCK,
+	SATACCT_CALL_FILE_LOCK, /* flock() or fcntl() */
+	/* A priority-inheriting futex, which is always a mutex. */
+	SATACCT_CALL_FUTEX_PI,
+	/*
+	 * A futex that was to hold 2, or an owner and FUTEX_WAITERS: how most
+	 * mutexes say "contended". musl's condition variables use 2 as well.
+	 */
+	SATACCT_CALL_FUTEX_MUTEX,
+	/* Any other: a condition, semaphore, read-write lock or parked thread. */
+	SATACCT_CALL_FUTEX,
+	SATACCT_CALLS
+};
+
+#define SATACCT_CALL_NAMES                                                     \
+	"other", "read", "write", "sync", "fault", "kernel_lock", "file_lock", \
+		"futex_pi", "futex_mutex", "futex"
 
 enum satacct_op {
 	SATACCT_OP_READ,

@@ -316,7 +316,7 @@ START_TEST(a_command_follows_two_dashes)
 }
 END_TEST
 
-void add_capture_tests(TCase *tests)
+TEST_GROUP("capture")
 {
 	tcase_add_test(
 		tests,

@@ -256,7 +256,7 @@ START_TEST(damage_is_refused_or_harmless)
 }
 END_TEST
 
-void add_decode_tests(TCase *tests)
+TEST_GROUP("decode")
 {
 	tcase_add_test(tests, threads_get_their_names);
 	tcase_add_test(tests, ledgers_of_other_versions);

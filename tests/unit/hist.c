@@ -68,7 +68,7 @@ START_TEST(a_difference_undoes_a_merge)
 }
 END_TEST
 
-void add_hist_tests(TCase *tests)
+TEST_GROUP("hist")
 {
 	tcase_add_test(tests, buckets_tile_the_range);
 	tcase_add_loop_test(tests, percentiles_are_close_to_exact, 0, 10);

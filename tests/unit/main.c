@@ -4,35 +4,24 @@
 
 #include "unit.h"
 
+static Suite *suite;
+
+void register_group(const char *name, void (*add)(TCase *tests))
+{
+	TCase *tests = tcase_create(name);
+
+	if (!suite)
+		suite = suite_create("satacct");
+	tcase_set_timeout(tests, 60);
+	add(tests);
+	suite_add_tcase(suite, tests);
+}
+
 int main(void)
 {
-	static const struct {
-		const char *name;
-		void (*add)(TCase *tests);
-	} groups[] = {
-		{ "values", add_value_tests },
-		{ "hist", add_hist_tests },
-		{ "system", add_system_tests },
-		{ "decode", add_decode_tests },
-		{ "window", add_window_tests },
-		{ "verdicts", add_verdict_tests },
-		{ "render", add_render_tests },
-		{ "capture", add_capture_tests },
-		{ "unwinding", add_unwinding_tests },
-		{ "naming", add_naming_tests },
-		{ "profile", add_profile_tests },
-	};
-	Suite *suite = suite_create("satacct");
 	SRunner *runner;
 	bool passed;
 
-	for (size_t i = 0; i < ARRAY_SIZE(groups); i++) {
-		TCase *tests = tcase_create(groups[i].name);
-
-		tcase_set_timeout(tests, 60);
-		groups[i].add(tests);
-		suite_add_tcase(suite, tests);
-	}
 	runner = srunner_create(suite);
 	srunner_run_all(runner, CK_ENV);
 	passed = srunner_ntests_run(runner) && !srunner_ntests_failed(runner);

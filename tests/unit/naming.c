@@ -276,7 +276,7 @@ START_TEST(vmlinux_names_a_kernel)
 	assert_has(error.text, "not stripped");
 }
 
-void add_naming_tests(TCase *tests)
+TEST_GROUP("naming")
 {
 #ifdef __x86_64__
 	tcase_add_loop_test(tests, any_way_of_building_gives_the_same_stack, 0,

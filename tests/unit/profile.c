@@ -293,7 +293,7 @@ START_TEST(formats_by_name_and_ending)
 }
 END_TEST
 
-void add_profile_tests(TCase *tests)
+TEST_GROUP("profile")
 {
 	tcase_add_test(tests, equal_stacks_add_up);
 	tcase_add_test(tests, folded_marks_kernel_and_state);

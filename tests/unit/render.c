@@ -155,7 +155,7 @@ START_TEST(a_rare_slow_sample_gets_a_mark)
 }
 END_TEST
 
-void add_render_tests(TCase *tests)
+TEST_GROUP("render")
 {
 	tcase_add_test(tests, every_report_fits_80_columns);
 	tcase_add_loop_test(tests, names_stay_text, 0, 6);

@@ -152,7 +152,7 @@ START_TEST(links_and_limits)
 }
 END_TEST
 
-void add_system_tests(TCase *tests)
+TEST_GROUP("system")
 {
 	tcase_add_test(tests, iowait_steps_backwards);
 	tcase_add_test(tests, disk_time_wraps_at_32_bits);

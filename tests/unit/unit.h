@@ -13,17 +13,16 @@
 
 #define MS NS_PER_MS
 
-void add_value_tests(TCase *tests);
-void add_hist_tests(TCase *tests);
-void add_system_tests(TCase *tests);
-void add_decode_tests(TCase *tests);
-void add_window_tests(TCase *tests);
-void add_verdict_tests(TCase *tests);
-void add_render_tests(TCase *tests);
-void add_capture_tests(TCase *tests);
-void add_unwinding_tests(TCase *tests);
-void add_naming_tests(TCase *tests);
-void add_profile_tests(TCase *tests);
+void register_group(const char *name, void (*add)(TCase *tests));
+
+/* Heads the body of a function that adds a file's tests to `tests`. */
+#define TEST_GROUP(name)                                              \
+	static void add_tests(TCase *tests);                          \
+	__attribute__((constructor)) static void register_tests(void) \
+	{                                                             \
+		register_group(name, add_tests);                      \
+	}                                                             \
+	static void add_tests(TCase *tests)
 
 /* Each test runs in a process of its own, and none frees what is in here. */
 extern struct arena test_arena;

@@ -316,7 +316,7 @@ START_TEST(spaces_that_go_unused_are_forgotten)
 	namer_destroy(namer);
 }
 
-void add_unwinding_tests(TCase *tests)
+TEST_GROUP("unwinding")
 {
 #ifdef __x86_64__
 	tcase_add_test(tests, a_stack_is_whole_through_libc);

@@ -143,7 +143,7 @@ START_TEST(cgroups_by_any_name)
 }
 END_TEST
 
-void add_value_tests(TCase *tests)
+TEST_GROUP("values")
 {
 	tcase_add_test(tests, durations_as_typed);
 	tcase_add_test(tests, numbers_have_three_digits);

@@ -146,7 +146,7 @@ START_TEST(a_large_machine_folds_around_its_trouble)
 }
 END_TEST
 
-void add_verdict_tests(TCase *tests)
+TEST_GROUP("verdicts")
 {
 	tcase_add_test(tests, a_queue_that_diskstats_misses);
 	tcase_add_test(tests, one_read_outstanding_is_busy);

@@ -193,7 +193,7 @@ START_TEST(a_lineage_outlasts_its_parents)
 }
 END_TEST
 
-void add_window_tests(TCase *tests)
+TEST_GROUP("window")
 {
 	tcase_add_test(tests, threads_that_exit);
 	tcase_add_test(tests, a_reused_pid_inherits_nothing);

@@ -187,7 +187,7 @@ const struct command diff_command = {
 		    OPTION(FORMAT) | OPTION(COMPARE) | OPTION(SYMFS) |
 			    OPTION(KERNEL_SYMBOLS) | OPTION(TOP) | OPTION(ALL) |
 			    OPTION(OUTPUT),
-		    OPERANDS_ANY, NULL },
+		    OPERANDS_ANY, NULL, 0 },
 	.usage = "BEFORE AFTER",
 	.summary = "how two profiles differ, as text or a flame graph",
 	.description =

@@ -270,7 +270,7 @@ const struct command flame_command = {
 		    LIVE_OPTIONS | OPTION(FROM) | OPTION(SYMFS) |
 			    OPTION(KERNEL_SYMBOLS) | OPTION(FORMAT) |
 			    OPTION(OUTPUT) | OPTION(TOP) | OPTION(ALL),
-		    OPERANDS_SPAN, NULL },
+		    OPERANDS_SPAN, NULL, 0 },
 	.usage = "(SECONDS | -- COMMAND... | --from FILE)",
 	.summary = "a flame graph of wall-clock time, on the CPU and off it",
 	.description =

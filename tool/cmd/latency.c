@@ -41,7 +41,7 @@ const struct command runq_command = {
 	.syntax = { "runq",
 		    WINDOW_OPTIONS | OPTION(CGROUP) | OPTION(BY) |
 			    OPTION(ON_CPU) | OPTION(BUSY),
-		    OPERANDS_INTERVAL, "cpu|cgroup" },
+		    OPERANDS_INTERVAL, "cpu|cgroup", 0 },
 	.usage = "[INTERVAL [COUNT]]",
 	.summary = "how long threads waited for a CPU",
 	.description =
@@ -66,7 +66,7 @@ static int run_disk(const struct options *options)
 
 const struct command disk_command = {
 	.syntax = { "disk", WINDOW_OPTIONS | OPTION(DISK), OPERANDS_INTERVAL,
-		    NULL },
+		    NULL, 0 },
 	.usage = "[INTERVAL [COUNT]]",
 	.summary =
 		"how long disk requests queued, and how long they were served",
@@ -92,7 +92,7 @@ static int run_throttle(const struct options *options)
 
 const struct command throttle_command = {
 	.syntax = { "throttle", WINDOW_OPTIONS | OPTION(CGROUP),
-		    OPERANDS_INTERVAL, NULL },
+		    OPERANDS_INTERVAL, NULL, 0 },
 	.usage = "[INTERVAL [COUNT]]",
 	.summary = "how long cgroups were held back by their CPU quotas",
 	.description =

@@ -48,7 +48,7 @@ const struct command offcpu_command = {
 	.syntax = { "offcpu",
 		    WINDOW_OPTIONS | OPTION(PID) | OPTION(CGROUP) | OPTION(BY) |
 			    OPTION(HIST),
-		    OPERANDS_INTERVAL, "thread|process|cgroup" },
+		    OPERANDS_INTERVAL, "thread|process|cgroup", 0 },
 	.usage = "[INTERVAL [COUNT]]",
 	.summary = "where each thread's time went, and what it waited for",
 	.description =

@@ -32,6 +32,8 @@ static const struct option_spec {
 			 "add how long threads ran once they had a CPU" },
 	[OPT_BUSY] = { "busy", 0, NULL,
 		       "add how long CPUs worked between idle spells" },
+	[OPT_BLAME] = { "blame", 0, NULL, "show who caused the waits" },
+	[OPT_CHECK] = { "check", 0, NULL, "exit with 3 if there is a finding" },
 	[OPT_SINCE_LOAD] = { "since-load", 0, NULL,
 			     "cover all that the module has seen, at once" },
 	[OPT_SYSROOT] = { "sysroot", 0, "DIR",
@@ -56,12 +58,22 @@ static const struct option_spec {
 			   "how much of a user stack to unwind, to 64 (32)" },
 	[OPT_FROM] = { "from", 0, "FILE",
 		       "read a raw capture, not this machine" },
+	[OPT_SINCE] = { "since", 0, "WHEN", "from this time or mark in it" },
+	[OPT_UNTIL] = { "until", 0, "WHEN", "up to this time or mark in it" },
 	[OPT_SYMFS] = { "symfs", 0, "DIR",
 			"find a raw capture's programs under DIR" },
 	[OPT_KERNEL_SYMBOLS] = { "kernel-symbols", 0, "FILE",
 				 "name kernel frames by a System.map or vmlinux" },
 	[OPT_COMPARE] = { "compare", 0, "WHAT",
 			  "shares of each profile, or totals as they are" },
+	[OPT_LISTEN] = { "listen", 'l', "ADDRESS",
+			 "where to listen: HOST:PORT, or a port on loopback" },
+	[OPT_USER] = { "user", 'u', "USER",
+		       "answer clients as this user (nobody)" },
+	[OPT_MAX_SERIES] = { "max-series", 0, "N",
+			     "at most N series; the rest go under 'other'" },
+	[OPT_ASCII] = { "ascii", 0, NULL, "draw with plain characters only" },
+	[OPT_HTML] = { "html", 0, "FILE", "write one self-contained page" },
 	[OPT_FORMAT] = { "format", 0, "FORMAT",
 			 "what to write; by default, as the file's name ends" },
 	[OPT_TOP] = { "top", 'n', "N", "show at most N rows of text" },
@@ -199,6 +211,16 @@ static int parse_interval(struct options *options, struct error *error)
 	return parse_positive(operands[1], "a count", &options->count, error);
 }
 
+static int parse_pid_interval(struct options *options, struct error *error)
+{
+	if (!options->pid && !options->operands[0])
+		return error_set(error, "no pid is given");
+	if (!options->pid &&
+	    parse_positive(*options->operands++, "a pid", &options->pid, error))
+		return -1;
+	return parse_interval(options, error);
+}
+
 static int parse_span(struct options *options, struct error *error)
 {
 	char **operands = options->operands;
@@ -228,7 +250,11 @@ int options_parse(struct options *options, const struct syntax *syntax,
 {
 	const char *const *given = options->given;
 
-	*options = (struct options){ .interval_ns = NS_PER_S, .count = 1 };
+	*options = (struct options){
+		.interval_ns = syntax->interval_ns ? syntax->interval_ns :
+						     NS_PER_S,
+		.count = 1,
+	};
 	if (collect(options, syntax, argv, error))
 		return -1;
 	if (given[OPT_HELP])
@@ -250,6 +276,8 @@ int options_parse(struct options *options, const struct syntax *syntax,
 		return error_set(error, "no command to run");
 	if (syntax->operands == OPERANDS_INTERVAL)
 		return parse_interval(options, error);
+	if (syntax->operands == OPERANDS_PID_INTERVAL)
+		return parse_pid_interval(options, error);
 	if (syntax->operands == OPERANDS_SPAN)
 		return parse_span(options, error);
 	return 0;

@@ -16,6 +16,8 @@ enum option_id {
 	OPT_HIST,
 	OPT_ON_CPU,
 	OPT_BUSY,
+	OPT_BLAME,
+	OPT_CHECK,
 	OPT_SINCE_LOAD,
 	OPT_SYSROOT,
 	OPT_MODE,
@@ -30,10 +32,17 @@ enum option_id {
 	OPT_BUFFER_KB,
 	OPT_STACK_KB,
 	OPT_FROM,
+	OPT_SINCE,
+	OPT_UNTIL,
 	OPT_SYMFS,
 	OPT_KERNEL_SYMBOLS,
 	OPT_COMPARE,
+	OPT_LISTEN,
+	OPT_USER,
+	OPT_MAX_SERIES,
+	OPT_ASCII,
 	OPT_FORMAT,
+	OPT_HTML,
 	OPT_TOP,
 	OPT_ALL,
 	OPT_JSON,
@@ -50,6 +59,7 @@ enum option_id {
 enum operands {
 	OPERANDS_NONE,
 	OPERANDS_INTERVAL, /* [INTERVAL [COUNT]] */
+	OPERANDS_PID_INTERVAL, /* PID [INTERVAL [COUNT]] */
 	OPERANDS_COMMAND, /* options end at the first operand */
 	OPERANDS_SPAN, /* [SECONDS] [-- COMMAND] */
 	OPERANDS_ANY,
@@ -60,6 +70,7 @@ struct syntax {
 	uint64_t options;
 	enum operands operands;
 	const char *groupings; /* what --by takes: "cpu|cgroup" */
+	uint64_t interval_ns; /* when none is given; 0 for a second */
 };
 
 struct options {

@@ -199,7 +199,7 @@ static int run_slow(const struct options *options)
 const struct command slow_command = {
 	.syntax = { "slow",
 		    SAMPLING_OPTIONS | OPTION(KERNEL_SYMBOLS) | OUTPUT_OPTIONS,
-		    OPERANDS_SPAN, NULL },
+		    OPERANDS_SPAN, NULL, 0 },
 	.usage = "[SECONDS | -- COMMAND...]",
 	.summary = "each long wait and slow request, as it ends",
 	.description =

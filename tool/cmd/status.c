@@ -29,7 +29,7 @@ static int run_status(const struct options *options)
 }
 
 const struct command status_command = {
-	.syntax = { "status", OUTPUT_OPTIONS, OPERANDS_NONE, NULL },
+	.syntax = { "status", OUTPUT_OPTIONS, OPERANDS_NONE, NULL, 0 },
 	.usage = "",
 	.summary = "whether the module is loaded, and what it can measure here",
 	.description =

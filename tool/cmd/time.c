@@ -168,7 +168,7 @@ static int run_time(const struct options *options)
 }
 
 const struct command time_command = {
-	.syntax = { "time", REPORT_OPTIONS, OPERANDS_COMMAND, NULL },
+	.syntax = { "time", REPORT_OPTIONS, OPERANDS_COMMAND, NULL, 0 },
 	.usage = "[--] COMMAND [ARGUMENT...]",
 	.summary = "run a command, and tell where its time went",
 	.description =

@@ -46,7 +46,7 @@ static int run_overview(const struct options *options)
 
 const struct command use_command = {
 	.syntax = { "use", WINDOW_OPTIONS | OPTION(CGROUP) | OPTION(DISK),
-		    OPERANDS_INTERVAL, NULL },
+		    OPERANDS_INTERVAL, NULL, 0 },
 	.usage = "[INTERVAL [COUNT]]",
 	.summary =
 		"which resource has a queue: utilisation, saturation, errors",
@@ -58,7 +58,7 @@ const struct command use_command = {
 };
 
 const struct command overview_command = {
-	.syntax = { NULL, WINDOW_OPTIONS, OPERANDS_INTERVAL, NULL },
+	.syntax = { NULL, WINDOW_OPTIONS, OPERANDS_INTERVAL, NULL, 0 },
 	.usage = "[INTERVAL [COUNT]]",
 	.description =
 		"Tells where a machine's time went and what it queues for. With no command it shows the table of 'use' and the top of 'offcpu'.",

@@ -197,6 +197,26 @@ static void subtract_disks(struct arena *arena, struct accounts *delta,
 	}
 }
 
+static void subtract_blame(struct arena *arena, struct blames *delta,
+			   const struct blames *before,
+			   const struct blames *after)
+{
+	delta->count = 0;
+	vec_for_each(blame, after) {
+		const struct blame *old = vec_find(before, blame, compare_ids);
+		struct blame *row;
+
+		if (!SINCE(old, blame, samples))
+			continue;
+		row = vec_push(arena, delta);
+		*row = *blame;
+		row->samples = SINCE(old, blame, samples);
+		row->ns = SINCE(old, blame, ns);
+		row->bios = SINCE(old, blame, bios);
+		row->bytes = SINCE(old, blame, bytes);
+	}
+}
+
 void accounts_subtract(struct arena *arena, struct accounts *delta,
 		       const struct accounts *before,
 		       const struct accounts *after)
@@ -218,6 +238,12 @@ void accounts_subtract(struct arena *arena, struct accounts *delta,
 	subtract_cgroups(arena, delta, before, after);
 	subtract_cpus(arena, delta, before, after);
 	subtract_disks(arena, delta, before, after);
+	subtract_blame(arena, &delta->cpu_blame, &before->cpu_blame,
+		       &after->cpu_blame);
+	subtract_blame(arena, &delta->wake_blame, &before->wake_blame,
+		       &after->wake_blame);
+	subtract_blame(arena, &delta->disk_blame, &before->disk_blame,
+		       &after->disk_blame);
 	for (int state = 0; state < STATE_COUNT; state++)
 		delta->blocked[state] = hist_since(
 			arena, &before->blocked[state], &after->blocked[state]);

@@ -31,6 +31,8 @@ struct task {
 	bool exited;
 	const char *comm, *cgroup;
 	uint64_t states[STATE_COUNT];
+	/* Levels, of a live thread: see SATACCT_REC_THREAD for when each is known. */
+	uint64_t state, cpu, call, address;
 };
 
 struct tasks {
@@ -70,6 +72,26 @@ struct disk {
 	struct disk_op ops[SATACCT_OPS];
 };
 
+/*
+ * A row of sampled blame: see SATACCT_REC_CPU_BLAME and the two after it. What a
+ * kind lacks, or could not tell, is ABSENT or NULL.
+ */
+struct blame {
+	uint64_t id;
+	/* Ids of threads among wakes, and otherwise of processes. */
+	uint64_t victim_id, by_id;
+	uint64_t victim_cgroup_id, by_cgroup_id, disk_id;
+	const char *victim_cgroup, *by_cgroup, *disk; /* their names */
+	bool by_idle, by_interrupt, writeback;
+	uint64_t state, call, address, op;
+	uint64_t samples, ns, bios, bytes; /* the counters */
+};
+
+struct blames {
+	struct blame *at;
+	size_t count;
+};
+
 struct accounts {
 	const char *version;
 	uint64_t instance;
@@ -85,6 +107,8 @@ struct accounts {
 	VEC(struct cpu) cpus; /* by id */
 	VEC(struct disk) disks; /* by id */
 	struct hist blocked[STATE_COUNT];
+	/* By id. A window has only those with samples in it. */
+	struct blames cpu_blame, wake_blame, disk_blame;
 };
 
 /* @before is NULL to count from the load. @delta points into @after. */

@@ -123,6 +123,14 @@ static void decode_lost(struct decoder *decoder)
 				  number(decoder, SATACCT_A_COUNT) };
 }
 
+static uint64_t call(struct decoder *decoder)
+{
+	const uint64_t value = number(decoder, SATACCT_A_CALL);
+
+	return value < SATACCT_CALLS || value == ABSENT ? value :
+							  SATACCT_CALL_OTHER;
+}
+
 static struct task *decode_task(struct decoder *decoder, struct tasks *tasks,
 				enum satacct_attr owner)
 {
@@ -134,6 +142,12 @@ static struct task *decode_task(struct decoder *decoder, struct tasks *tasks,
 	task->pid = number(decoder, SATACCT_A_PID);
 	task->tid = number(decoder, SATACCT_A_TID);
 	task->end_ns = number(decoder, SATACCT_A_END_NS);
+	task->state = number(decoder, SATACCT_A_STATE);
+	task->cpu = number(decoder, SATACCT_A_CPU);
+	task->call = call(decoder);
+	task->address = number(decoder, SATACCT_A_ADDRESS);
+	if (task->state != ABSENT && task->state >= STATE_COUNT)
+		task->state = SATACCT_OTHER;
 	task->comm = string(decoder, SATACCT_A_NAME);
 	decode_ledger(decoder, task->states);
 	return task;
@@ -185,6 +199,50 @@ static void decode_disk(struct decoder *decoder)
 		.bio_based = decoder->attrs[SATACCT_A_BIO_BASED],
 		.end_ns = number(decoder, SATACCT_A_END_NS),
 	};
+}
+
+static void decode_blame(struct decoder *decoder, struct blames *blames,
+			 enum satacct_attr victim, enum satacct_attr by)
+{
+	*vec_push(decoder->arena, blames) = (struct blame){
+		.id = number(decoder, SATACCT_A_ID),
+		.victim_id = number(decoder, victim),
+		.by_id = number(decoder, by),
+		.victim_cgroup_id = number(decoder, SATACCT_A_CGROUP_ID),
+		.by_cgroup_id = number(decoder, SATACCT_A_BY_CGROUP_ID),
+		.disk_id = number(decoder, SATACCT_A_DISK_ID),
+		.by_idle = decoder->attrs[SATACCT_A_BY_IDLE],
+		.by_interrupt = decoder->attrs[SATACCT_A_BY_INTERRUPT],
+		.writeback = decoder->attrs[SATACCT_A_WRITEBACK],
+		.state = number(decoder, SATACCT_A_STATE),
+		.call = call(decoder),
+		.address = number(decoder, SATACCT_A_ADDRESS),
+		.op = number(decoder, SATACCT_A_OP),
+		.samples = number_or(decoder, SATACCT_A_COUNT, 0),
+		.ns = number(decoder, SATACCT_A_SUM_NS),
+		.bios = number(decoder, SATACCT_A_BIOS),
+		.bytes = number(decoder, SATACCT_A_BYTES),
+	};
+}
+
+static void decode_cpu_blame(struct decoder *decoder)
+{
+	decode_blame(decoder, &decoder->accounts->cpu_blame,
+		     SATACCT_A_PROCESS_ID, SATACCT_A_BY_PROCESS_ID);
+}
+
+static void decode_wake_blame(struct decoder *decoder)
+{
+	if (number(decoder, SATACCT_A_STATE) < STATE_COUNT)
+		decode_blame(decoder, &decoder->accounts->wake_blame,
+			     SATACCT_A_THREAD_ID, SATACCT_A_BY_THREAD_ID);
+}
+
+static void decode_disk_blame(struct decoder *decoder)
+{
+	if (number(decoder, SATACCT_A_OP) < SATACCT_OPS)
+		decode_blame(decoder, &decoder->accounts->disk_blame,
+			     SATACCT_A_PROCESS_ID, SATACCT_A_BY_PROCESS_ID);
 }
 
 /* A record follows its owner, so a search from the end finds that at once. */
@@ -304,6 +362,9 @@ static void decode_record(struct decoder *decoder, const struct nlattr *record)
 		[SATACCT_REC_DISK] = decode_disk,
 		[SATACCT_REC_DISK_OP] = decode_disk_op,
 		[SATACCT_REC_HISTOGRAM] = decode_histogram,
+		[SATACCT_REC_CPU_BLAME] = decode_cpu_blame,
+		[SATACCT_REC_WAKE_BLAME] = decode_wake_blame,
+		[SATACCT_REC_DISK_BLAME] = decode_disk_blame,
 	};
 	size_t type = (size_t)nla_type(record);
 	struct nlattr *attr;
@@ -319,6 +380,14 @@ static void decode_record(struct decoder *decoder, const struct nlattr *record)
 	decoders[type](decoder);
 }
 
+static const char *cgroup_path(const struct accounts *accounts, uint64_t id)
+{
+	const struct cgroup *cgroup =
+		vec_find(&accounts->cgroups, &id, compare_ids);
+
+	return cgroup ? cgroup->path : NULL;
+}
+
 /* What a feature that is off would tell apart must not read as zero. */
 static void finish_tasks(struct accounts *accounts, struct tasks *tasks)
 {
@@ -327,12 +396,28 @@ static void finish_tasks(struct accounts *accounts, struct tasks *tasks)
 
 	vec_sort(tasks, compare_ids);
 	vec_for_each(task, tasks) {
-		const struct cgroup *cgroup = vec_find(
-			&accounts->cgroups, &task->cgroup_id, compare_ids);
-
-		task->cgroup = cgroup && !no_cgroups ? cgroup->path : NULL;
+		if (!no_cgroups)
+			task->cgroup = cgroup_path(accounts, task->cgroup_id);
 		if (no_throttle)
 			task->states[SATACCT_THROTTLED] = ABSENT;
+	}
+}
+
+static void finish_blame(struct accounts *accounts, struct blames *blames)
+{
+	bool no_cgroups = feature_why_off(accounts, "cgroups");
+
+	vec_sort(blames, compare_ids);
+	vec_for_each(blame, blames) {
+		const struct disk *disk = vec_find(
+			&accounts->disks, &blame->disk_id, compare_ids);
+
+		blame->disk = disk ? disk->name : NULL;
+		if (no_cgroups)
+			continue;
+		blame->victim_cgroup =
+			cgroup_path(accounts, blame->victim_cgroup_id);
+		blame->by_cgroup = cgroup_path(accounts, blame->by_cgroup_id);
 	}
 }
 
@@ -343,6 +428,9 @@ static void finish(struct accounts *accounts)
 	vec_sort(&accounts->disks, compare_ids);
 	finish_tasks(accounts, &accounts->threads);
 	finish_tasks(accounts, &accounts->processes);
+	finish_blame(accounts, &accounts->cpu_blame);
+	finish_blame(accounts, &accounts->wake_blame);
+	finish_blame(accounts, &accounts->disk_blame);
 	if (feature_why_off(accounts, "throttle"))
 		vec_for_each(cgroup, &accounts->cgroups)
 			cgroup->states[SATACCT_THROTTLED] = ABSENT;
