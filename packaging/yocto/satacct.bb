@@ -7,10 +7,12 @@ RRECOMMENDS:${PN} = "kernel-module-satacct"
 
 inherit bash-completion pkgconfig
 
-PACKAGECONFIG ??= "kmod elfutils"
+PACKAGECONFIG ??= "kmod elfutils ncurses libevent"
 PACKAGECONFIG[kmod] = ",WITHOUT+=kmod,kmod"
 PACKAGECONFIG[elfutils] = ",WITHOUT+=elfutils,elfutils"
 PACKAGECONFIG[libiberty] = ",WITHOUT+=libiberty,binutils"
+PACKAGECONFIG[ncurses] = ",WITHOUT+=ncurses,ncurses"
+PACKAGECONFIG[libevent] = ",WITHOUT+=libevent,libevent"
 EXTRA_OEMAKE = "PREFIX=${prefix} ${PACKAGECONFIG_CONFARGS}"
 CLEANBROKEN = "1"
 

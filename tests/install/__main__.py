@@ -47,11 +47,15 @@ _METHODS = {
         echo 'libc 6 libc6
             libdw 1 libdw1
             libelf 1 libelf1
+            libevent_core-2.1 7 libevent-core-2.1-7
+            libevent_extra-2.1 7 libevent-extra-2.1-7
             libjson-c 5 libjson-c5
             libkmod 2 libkmod2
             libm 6 libc6
+            libncursesw 6 libncursesw6
             libnl-3 200 libnl-3-200
             libnl-genl-3 200 libnl-genl-3-200
+            libtinfo 6 libtinfo6
             libz 1 zlib1g' >/etc/dpkg/shlibs.override
         make deb DEB_FLAGS=--no-check-builddeps
         dpkg --force-depends -i build/satacct_*.deb build/satacct-dkms_*.deb

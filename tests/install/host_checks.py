@@ -46,7 +46,8 @@ def _build_with(directory: Path, compiler: str, *headers: Path) -> None:
         libraries / f"lib{name}.so"
         for name in ("json-c", "nl-3", "nl-genl-3", "z")))
     _make("tool", f"BUILD={directory}", f"CC={compiler}", "CFLAGS=-O1",
-          "WITHOUT=kmod elfutils libiberty", f"CPPFLAGS=-isystem {include}",
+          "WITHOUT=kmod elfutils libiberty ncurses libevent",
+          f"CPPFLAGS=-isystem {include}",
           f"LDFLAGS=-L{lib} -Wl,--allow-shlib-undefined")
 
 

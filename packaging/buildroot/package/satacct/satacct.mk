@@ -24,6 +24,18 @@ else
 SATACCT_MAKE_OPTS += WITHOUT+=elfutils
 endif
 
+ifeq ($(BR2_PACKAGE_NCURSES_WCHAR),y)
+SATACCT_DEPENDENCIES += ncurses
+else
+SATACCT_MAKE_OPTS += WITHOUT+=ncurses
+endif
+
+ifeq ($(BR2_PACKAGE_LIBEVENT),y)
+SATACCT_DEPENDENCIES += libevent
+else
+SATACCT_MAKE_OPTS += WITHOUT+=libevent
+endif
+
 # These two bring the tracepoints in.
 define SATACCT_LINUX_CONFIG_FIXUPS
 	$(call KCONFIG_ENABLE_OPT,CONFIG_FTRACE)
