@@ -29,6 +29,14 @@ struct hist hist_since(struct arena *arena, const struct hist *before,
 uint64_t hist_percentile(const struct hist *hist, double share);
 uint64_t hist_max(const struct hist *hist);
 
+struct mode {
+	uint64_t ns; /* the median of its samples */
+	double share; /* of all samples */
+};
+
+/* False unless there are two well-parted humps. The faster comes first. */
+bool hist_modes(const struct hist *hist, struct mode modes[2]);
+
 static inline uint64_t bucket_low(const struct bucket *bucket)
 {
 	return satacct_bucket_low((uint32_t)bucket->index);
