@@ -149,7 +149,7 @@ static int collect(struct options *options, const struct syntax *syntax,
 		if (!accepts(syntax, id))
 			return error_set(error, "%s does not take --%s",
 					 syntax->name ? syntax->name :
-							"the overview",
+							"satacct alone",
 					 specs[id].name);
 		if (specs[id].value && options->given[id])
 			return error_set(error, "--%s is given twice",

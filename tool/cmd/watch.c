@@ -188,5 +188,5 @@ int watch_run(const struct options *options, uint32_t parts, show_fn *show)
 	output_close(&watch.output);
 	snapshot_free(&first);
 	arena_free(&tree.scratch);
-	return EXIT_DONE;
+	return watch.status;
 }

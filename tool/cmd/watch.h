@@ -6,6 +6,7 @@
 #include "analysis/filter.h"
 #include "cmd/command.h"
 #include "cmd/output.h"
+#include "source/recording.h"
 #include "source/source.h"
 #include "source/tree.h"
 
@@ -13,6 +14,7 @@ struct watch {
 	const struct options *options;
 	struct filter filter;
 	struct output output;
+	int status; /* to exit with; a show_fn may set it */
 };
 
 /* Makes and prints the reports for one window. */
@@ -27,5 +29,13 @@ int watch_run(const struct options *options, uint32_t parts, show_fn *show);
 /* Checks -p, -c and -d, or ends the program. The names live in @tree. */
 struct filter watch_filter(const struct options *options, struct tree *tree,
 			   const struct snapshot *first);
+
+/*
+ * The same against the chosen windows of a recording, which is then rewound.
+ * The names live in @arena.
+ */
+struct filter recording_filter(const struct options *options,
+			       struct arena *arena,
+			       struct recording *recording);
 
 #endif

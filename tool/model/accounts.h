@@ -53,6 +53,7 @@ struct cgroup {
 
 struct cpu {
 	uint64_t id;
+	uint64_t busy_ns; /* any thread was on it */
 	uint64_t runq_ns; /* open waits included, which the histogram lacks */
 	struct hist runq, on_cpu, busy;
 };
