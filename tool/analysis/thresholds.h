@@ -32,6 +32,21 @@
 /* A quota that runs out in this share of periods. */
 #define THROTTLED_PERIOD_SHARE 0.1
 
+/* Blame from fewer samples than this is called rough. */
+#define BLAME_SAMPLES 20
+/* A step of a chain names one waker, which takes fewer. */
+#define CHAIN_SAMPLES 3
+/* A waker explains a wait if it was busy or stalled for this much of it ... */
+#define WAKER_COVER_SHARE 0.8
+/* ... and, unless the wait is for a mutex or I/O, of its own time. */
+#define WAKER_BUSY_SHARE 0.5
+/* A chain starts from what takes this much of one thread's time. */
+#define CHAIN_START_SHARE 0.1
+/* A lock's holder is at work if that covers this much of the longest wait. */
+#define HOLDER_WORK_SHARE 0.25
+/* The most links in a chain, and how far being held up is passed on. */
+#define CHAIN_LINKS 8
+
 /* Below this share of a window or a capacity, text folds a row as quiet. */
 #define QUIET_SHARE 0.01
 /* With more than a few CPUs, text shows only those that are this busy. */
