@@ -18,7 +18,7 @@ TOOL_LINK = $(TOOL_CC) $(TOOL_LINKER) $(CFLAGS) $(LDFLAGS)
 BUILD ?= build
 PKG_CONFIG ?= pkg-config
 CLANG_TIDY ?= clang-tidy
-CFLAGS ?= -O2 -g
+CFLAGS ?= $(if $(STATIC_TOOL),-Os,-O2 -g)
 
 # Libraries that the tool can do without: WITHOUT=kmod leaves one out. For each,
 # NAME_PACKAGES are its pkg-config names (or else NAME_LIBS its flags), NAME_WITH
@@ -79,13 +79,20 @@ $(BUILD)/satacct: $(TOOL_OBJECTS)
 # One stripped file for machines with no libraries. It has objects of its own.
 static:
 	@$(MAKE) --no-print-directory BUILD=$(BUILD)/static \
-		WITHOUT='$(OPTIONAL)' STATIC=$(BUILD)/satacct-static \
-		TOOL_STATIC_FLAGS='-ffunction-sections -fdata-sections' \
+		WITHOUT='$(OPTIONAL)' STATIC_TOOL=$(BUILD)/satacct-static \
 		$(BUILD)/satacct-static
 
-ifdef TOOL_STATIC_FLAGS
-$(STATIC): $(TOOL_OBJECTS)
+ifdef STATIC_TOOL
+TOOL_STATIC_FLAGS := -ffunction-sections -fdata-sections \
+	-fno-asynchronous-unwind-tables
+# libnl refers to these in helpers for IP, which the tool never calls. They
+# would bring in glibc's resolver and NSS, and neither suits a static program.
+NEVER_CALLED := getaddrinfo getnameinfo getprotobyname getprotobynumber
+
+$(STATIC_TOOL): $(TOOL_OBJECTS)
 	$(TOOL_LINK) -static -s -Wl,--gc-sections -o $@ $^ \
+		$(foreach name,$(NEVER_CALLED),-Wl,--wrap=$(name) \
+			-Wl,--defsym=__wrap_$(name)=abort) \
 		$(shell $(PKG_CONFIG) --static --libs $(TOOL_PACKAGES)) \
 		-lm $(LDLIBS)
 endif

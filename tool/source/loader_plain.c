@@ -3,7 +3,6 @@
 #include <elf.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <glob.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
@@ -39,28 +38,39 @@ static const char *find_in_index(struct tree *tree, const char *directory)
 	return NULL;
 }
 
+/* A module that is not compressed sorts first. */
+static const char *find_in(struct tree *tree, const char *directory,
+			   const char *place)
+{
+	const char *path = arena_join(&tree->scratch, directory, "/", place);
+	struct names names = tree_list(tree, path, false);
+
+	vec_sort(&names, compare_names);
+	vec_for_each(name, &names)
+		if (starts_with(*name, MODULE_FILE))
+			return arena_join(&tree->scratch, path, "/", *name);
+	return NULL;
+}
+
 /* Small systems often have no index, so look where installers put modules. */
 static const char *find_installed(struct tree *tree)
 {
-	static const char *const places[] = { "updates/dkms", "updates",
-					      "extra", ".", "*" };
+	static const char *const usual[] = { "updates/dkms", "updates", "extra",
+					     "." };
 	const char *directory, *path;
 	struct utsname kernel;
+	struct names others;
 
 	uname(&kernel);
 	directory =
 		arena_printf(&tree->scratch, "/lib/modules/%s", kernel.release);
 	path = find_in_index(tree, directory);
-	for (size_t i = 0; !path && i < ARRAY_SIZE(places); i++) {
-		glob_t found;
-
-		if (glob(arena_printf(&tree->scratch, "%s/%s/" MODULE_FILE "*",
-				      directory, places[i]),
-			 0, NULL, &found))
-			continue;
-		path = arena_strdup(&tree->scratch, found.gl_pathv[0]);
-		globfree(&found);
-	}
+	for (size_t i = 0; !path && i < ARRAY_SIZE(usual); i++)
+		path = find_in(tree, directory, usual[i]);
+	others = tree_list(tree, directory, false);
+	vec_sort(&others, compare_names);
+	for (size_t i = 0; !path && i < others.count; i++)
+		path = find_in(tree, directory, others.at[i]);
 	return path;
 }
 
