@@ -13,7 +13,8 @@ from .kernels import Kernel
 # The drivers that scenarios use, packed if the kernel has them as modules.
 _DRIVERS = ("brd", "configfs", "crc32c_generic", "dm_delay", "dm_mod", "ext4",
             "loop", "mq_deadline", "null_blk", "scsi_debug", "sd_mod", "unix",
-            "crct10dif_generic", "crc64_rocksoft_generic")
+            "crct10dif_generic", "crc64_rocksoft_generic", "e1000",
+            "sch_netem", "veth")
 
 
 def _drivers(kernel: Kernel) -> Path:

@@ -143,6 +143,26 @@ mapped_disk() { # DEVICE [DELAY_MILLISECONDS]
 	await test -b /dev/dm-0
 }
 
+# veth0 (10.9.0.1) and veth1 (10.9.0.2). With no network namespace, only sockets
+# bound to a device cross the pair: see the step "device".
+veth_pair() {
+	local end
+	modprobe veth
+	ip link add veth1 type veth
+	ip link set lo up
+	for end in 0 1; do
+		sysctl -qw net.ipv4.conf.veth$end.accept_local=1
+		sysctl -qew net.ipv6.conf.veth$end.disable_ipv6=1
+		ip address add 10.9.0.$((end + 1))/24 dev veth$end
+		ip link set veth$end up
+	done
+}
+
+lossy_link() { # INTERFACE PERCENT
+	modprobe sch_netem
+	work netem "$1" "$2"
+}
+
 # Prints how often the kernel's own tracer saw an event during a command.
 trace_event() { # SYSTEM/EVENT COMMAND...
 	local event="$1" tracing=/sys/kernel/debug/tracing
@@ -173,6 +193,7 @@ reset_guest() {
 		! grep -qs 0 "$file" || echo 1 >"$file"
 	done
 	[ ! -d /sys/module/satacct ] || rmmod satacct
+	[ ! -e /sys/class/net/veth0 ] || ip link delete veth0
 	swapoff -a 2>/dev/null || :
 	! grep -q ' /mnt ' /proc/mounts || umount /mnt
 	[ ! -b /dev/dm-0 ] || await work dm remove mapped

@@ -12,7 +12,7 @@
 
 #include "work.h"
 
-static void start_thread(void *(*body)(void *), void *argument)
+void start_thread(void *(*body)(void *), void *argument)
 {
 	pthread_attr_t attributes;
 	pthread_t thread;

@@ -27,8 +27,8 @@ static char block[BLOCK] __attribute__((aligned(BLOCK)));
  */
 static struct job open_job(const char *argument, int flags)
 {
-	static char last_path[PATH_MAX];
-	static int last_flags, fd = -1;
+	static __thread char last_path[PATH_MAX];
+	static __thread int last_flags, fd = -1;
 	char path[PATH_MAX];
 	long count = number(split_path(argument, path));
 
@@ -45,10 +45,10 @@ static struct job open_job(const char *argument, int flags)
 /* Even blocks of the first 16 MiB: never adjacent, so nothing merges. */
 static off_t scattered_offset(void)
 {
-	static uint32_t state;
+	static __thread uint32_t state;
 
 	if (!state)
-		state = getpid();
+		state = (uint32_t)syscall(SYS_gettid);
 	state = state * 1664525 + 1013904223;
 	return (off_t)(state >> 21) * 2 * BLOCK;
 }
@@ -82,7 +82,7 @@ static void step_fsync(const char *argument)
 /* Submits the whole count in one call, then waits in io_getevents. */
 static void run_batch(struct job job, uint16_t opcode, bool adjacent)
 {
-	static aio_context_t context;
+	static __thread aio_context_t context;
 	struct iocb requests[MAX_BATCH], *list[MAX_BATCH];
 	struct io_event events[MAX_BATCH];
 

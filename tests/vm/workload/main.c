@@ -23,6 +23,9 @@ static const struct command {
 } commands[] = {
 	{ "steps", 1, steps_main,
 	  "[-n NAME] [-c CPU] [-g CGROUP] [-j COPIES] [-r ROUNDS | -t MS] [-s] STEP..." },
+	{ "team", 2, team_main,
+	  "[-n NAME] [-c CPU] [-g CGROUP] [-t MS] NAME=THREADS STEP... [NAME=THREADS STEP...]..." },
+	{ "netem", 2, netem_main, "INTERFACE LOSS_PERCENT" },
 	{ "threads", 2, threads_main, "COUNT MS" },
 	{ "forks", 2, forks_main, "COUNT MS" },
 	{ "cgroups", 2, cgroups_main, "PREFIX COUNT" },

@@ -17,29 +17,10 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "work.h"
-
-#define MAX_STEPS 32
-
-struct account {
-	int64_t wall, cpu, queued;
-};
-
-struct step {
-	const struct step_kind *kind;
-	const char *argument;
-	struct account spent;
-};
-
-struct plan {
-	const char *name, *cgroup;
-	long cpu, rounds, duration_ms;
-	int count;
-	bool settle;
-	struct step steps[MAX_STEPS];
-};
 
 static void step_spin(const char *ms)
 {
@@ -88,9 +69,29 @@ static void step_touch(const char *kib)
 		memory[at] = 1;
 }
 
+/* Sleeps until the clock's next multiple of a period, as a timer would. */
+static void step_every(const char *ms)
+{
+	const int64_t period = number(ms) * NS_PER_MS;
+	const int64_t due = (clock_ns(CLOCK_MONOTONIC) / period + 1) * period;
+	const struct timespec at = { (time_t)(due / NS_PER_S),
+				     (long)(due % NS_PER_S) };
+
+	clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &at, NULL);
+}
+
+/* Opens descriptors and forgets them. Running out is no error. */
+static void step_leak(const char *count)
+{
+	for (long left = number(count); left > 0; left--)
+		(void)open("/dev/null", O_RDONLY);
+}
+
 const struct step_kind basic_steps[] = {
 	{ "spin", step_spin },
 	{ "sleep", step_sleep },
+	{ "every", step_every },
+	{ "leak", step_leak },
 	{ "cpu", step_cpu },
 	{ "name", step_name },
 	{ "fifo", step_fifo },
@@ -100,19 +101,30 @@ const struct step_kind basic_steps[] = {
 	{ 0 },
 };
 
-static struct step parse_step(const char *text)
+void add_step(struct plan *plan, const char *text)
 {
 	const struct step_kind *const tables[] = { basic_steps, wait_steps,
-						   disk_steps, NULL };
-	size_t length = strcspn(text, ":");
+						   disk_steps,	team_steps,
+						   net_steps,	NULL };
+	const bool once = *text == '+';
+	const char *name = text + once;
+	const size_t length = strcspn(name, ":");
 
-	for (int i = 0; tables[i] && text[length]; i++)
-		for (const struct step_kind *k = tables[i]; k->name; k++)
-			if (strlen(k->name) == length &&
-			    !strncmp(k->name, text, length))
-				return (struct step){ k,
-						      text + length + 1,
-						      { 0 } };
+	if (plan->count == MAX_STEPS)
+		errx(2, "give at most %d steps", MAX_STEPS);
+	for (int i = 0; tables[i] && name[length]; i++) {
+		for (const struct step_kind *k = tables[i]; k->name; k++) {
+			if (strlen(k->name) != length ||
+			    strncmp(k->name, name, length) != 0)
+				continue;
+			plan->steps[plan->count++] = (struct step){
+				.kind = k,
+				.argument = name + length + 1,
+				.once = once,
+			};
+			return;
+		}
+	}
 	errx(2, "no such step: %s", text);
 }
 
@@ -147,12 +159,12 @@ static void print_account(const struct account *account)
 	       account->wall, account->cpu, account->queued);
 }
 
-/* The outer CPU and queue times are of the process's whole life. */
-static void print_plan(const struct plan *plan, const struct account *life,
-		       long rounds)
+/* The outer CPU and queue times are of the thread's whole life. */
+void print_plan(const struct plan *plan)
 {
-	printf("{\"pid\":%d,\"rounds\":%ld,", getpid(), rounds);
-	print_account(life);
+	printf("{\"pid\":%d,\"tid\":%d,\"rounds\":%ld,", getpid(), plan->tid,
+	       plan->rounds_done);
+	print_account(&plan->life);
 	printf(",\"steps\":[");
 	for (int i = 0; i < plan->count; i++) {
 		printf("%s{\"kind\":\"%s\",", i ? "," : "",
@@ -160,29 +172,39 @@ static void print_plan(const struct plan *plan, const struct account *life,
 		print_account(&plan->steps[i].spent);
 		printf("}");
 	}
-	printf("]}\n");
+	printf("]}");
 }
 
-static void follow_plan(struct plan *plan)
+static int take_up_post(struct plan *plan)
 {
-	int schedstat = open("/proc/self/schedstat", O_RDONLY);
-	struct account before, after;
-	int64_t start, end, spun_queued = 0;
-	long rounds = 0;
+	char path[64];
 
+	plan->tid = (pid_t)syscall(SYS_gettid);
 	if (plan->cpu >= 0)
 		pin_to_cpu(plan->cpu);
 	if (plan->cgroup)
 		join_cgroup(plan->cgroup);
 	if (plan->name)
 		step_name(plan->name);
-	before = read_account(schedstat);
-	start = before.wall;
-	end = start + plan->duration_ms * NS_PER_MS;
-	for (; rounds < plan->rounds || before.wall < end; rounds++) {
+	snprintf(path, sizeof(path), "/proc/self/task/%d/schedstat", plan->tid);
+	return open(path, O_RDONLY);
+}
+
+void follow_plan(struct plan *plan)
+{
+	const int schedstat = take_up_post(plan);
+	struct account before = read_account(schedstat), after;
+	const int64_t start = before.wall;
+	const int64_t end = start + plan->duration_ms * NS_PER_MS;
+	int64_t spun_queued = 0;
+
+	for (; plan->rounds_done < plan->rounds || before.wall < end;
+	     plan->rounds_done++) {
 		for (int i = 0; i < plan->count; i++) {
 			struct step *step = &plan->steps[i];
 
+			if (step->once && plan->rounds_done)
+				continue;
 			step->kind->run(step->argument);
 			after = read_account(schedstat);
 			/* Spinning never blocks, which tells without schedstat. */
@@ -197,19 +219,26 @@ static void follow_plan(struct plan *plan)
 			step->spent.wall += after.wall - before.wall;
 			step->spent.cpu += after.cpu - before.cpu;
 			step->spent.queued += after.queued - before.queued;
+			plan->life =
+				(struct account){ after.wall - start, after.cpu,
+						  after.queued + spun_queued };
 			before = after;
 		}
 	}
-	before.wall -= start;
 	/* With a fresh quota, exiting adds no wait that the account misses. */
 	if (plan->settle) {
 		sleep_ms(150);
 		after = read_account(schedstat);
-		before.cpu = after.cpu;
-		before.queued = after.queued;
+		plan->life.cpu = after.cpu;
+		plan->life.queued = after.queued + spun_queued;
 	}
-	before.queued += spun_queued;
-	print_plan(plan, &before, rounds);
+}
+
+static void follow_and_print(struct plan *plan)
+{
+	follow_plan(plan);
+	print_plan(plan);
+	putchar('\n');
 }
 
 void steps_main(int argc, char **argv)
@@ -245,17 +274,17 @@ void steps_main(int argc, char **argv)
 			exit(2);
 		}
 	}
-	if (optind == argc || argc - optind > MAX_STEPS)
-		errx(2, "give 1 to %d steps", MAX_STEPS);
+	if (optind == argc)
+		errx(2, "give a step");
 	while (optind < argc)
-		plan.steps[plan.count++] = parse_step(argv[optind++]);
+		add_step(&plan, argv[optind++]);
 	if (!copies) {
-		follow_plan(&plan);
+		follow_and_print(&plan);
 		return;
 	}
 	for (long i = 0; i < copies; i++) {
 		if (!MUST(fork())) {
-			follow_plan(&plan);
+			follow_and_print(&plan);
 			exit(0);
 		}
 	}
