@@ -23,17 +23,13 @@
 #include "hook.h"
 #include "sampler.h"
 #include "thread.h"
+#include "witness.h"
 
 /* What the notes on a request's bios said. */
 struct history {
 	u64 submitted;
 	bool failed;
 };
-
-static __always_inline struct sa_disk *disk_of(struct gendisk *gendisk)
-{
-	return sa_disk_find(gendisk) ?: sa_disk_enter(gendisk);
-}
 
 static __always_inline void add_time(struct sa_disk_op *op,
 				     struct sa_disk_op_cpu *on_cpu,
@@ -116,7 +112,7 @@ static noinline void note_submission(const struct bio *bio,
 			submitter->clues.submit_stalled_at, sa_now());
 		submitter->clues.submit_stalled_at = 0;
 	}
-	disk = disk_of(sa_bio_disk(bio));
+	disk = sa_disk_get(sa_bio_disk(bio));
 	if (disk)
 		add_note(disk, bio, history);
 	local_irq_restore(flags);
@@ -166,7 +162,7 @@ static noinline void issue_slowly(struct request *request, u64 now)
 	    (!SA_SEES_FLUSHES && op == SATACCT_OP_FLUSH))
 		return;
 	local_irq_save(flags);
-	disk = disk_of(sa_request_disk(request));
+	disk = sa_disk_get(sa_request_disk(request));
 	if (disk) {
 		if (atomic_read(&disk->waiting_bios))
 			history = take_notes(disk, request, history);
@@ -242,7 +238,7 @@ static void complete_unissued(struct request *request, bool failed)
 	if (!request->bio || sa_request_passthrough(request) ||
 	    sa_request_in_flush_sequence(request))
 		return;
-	disk = disk_of(sa_request_disk(request));
+	disk = sa_disk_get(sa_request_disk(request));
 	if (!disk)
 		return;
 	if (atomic_read(&disk->waiting_bios))
@@ -416,14 +412,12 @@ static noinline void begin_bio(const struct bio *bio)
 
 	local_irq_save(flags);
 	forget_bio(bio);
-	disk = disk_of(sa_bio_disk(bio));
+	disk = sa_disk_get(sa_bio_disk(bio));
 	flight = disk ? sa_flight_claim(&sa_bios, bio) : NULL;
 	if (flight) {
 		flight->issued = now;
 		flight->detail = sa_bio_bytes(bio);
-		flight->op = sa_bio_op(bio);
-		if (flight->op == SATACCT_OP_WRITE && !flight->detail)
-			flight->op = SATACCT_OP_FLUSH;
+		flight->op = sa_bio_purpose(bio);
 		sa_flight_publish(flight, disk);
 	} else if (disk) {
 		sa_lose(SA_LOST_BLOCK_REQUESTS, 1);
@@ -434,12 +428,17 @@ static noinline void begin_bio(const struct bio *bio)
 static void on_bio_queued(void *unused, SA_BIO_ARGS)
 {
 	struct sa_thread *submitter = this_cpu_read(sa_cpus.running);
+	const struct gendisk *gendisk = sa_bio_disk(bio);
 
-	/* Whatever it last blocked for, that was not this bio. */
-	if (likely(submitter))
+	if (likely(submitter)) {
+		/* Whatever it last blocked for, that was not this bio. */
 		submitter->clues.submit_stalled_at = 0;
-	if (!sa_queue_takes_requests(sa_bio_disk(bio)->queue))
+		submitter->clues.last_disk = gendisk;
+	}
+	if (unlikely(!sa_queue_takes_requests(gendisk->queue)))
 		begin_bio(bio);
+	if (sa_bio_line_grows())
+		sa_witness_bio(bio);
 }
 
 static void end_bio(struct sa_flight *flight, struct sa_disk *disk, bool failed)
@@ -500,7 +499,9 @@ static struct sa_hook request_hooks[] = {
 
 void sa_block_start(void)
 {
-	sa_hooks_attach_feature(bio_hooks, SA_FEATURE_BLOCK_BIOS);
+	if (!sa_hooks_attach_feature(bio_hooks, SA_FEATURE_BLOCK_BIOS))
+		sa_feature_off(SA_FEATURE_DISK_BLAME,
+			       "it needs block_bios, which is off");
 	sa_hooks_attach_feature(request_hooks, SA_FEATURE_BLOCK);
 	if (!SA_SEES_FLUSHES)
 		sa_feature_off(

@@ -16,6 +16,7 @@ static inline void sa_block_start(void)
 	for (feature = SA_FEATURE_BLOCK; feature <= SA_FEATURE_BLOCK_ERRORS;
 	     feature++)
 		sa_feature_off(feature, "the kernel lacks CONFIG_BLOCK");
+	sa_feature_off(SA_FEATURE_DISK_BLAME, "the kernel lacks CONFIG_BLOCK");
 }
 
 static inline void sa_block_stop(void)

@@ -9,6 +9,7 @@
 
 #include "capture.h"
 #include "compat/stack.h"
+#include "compat/task.h"
 #include "memory.h"
 #include "pace.h"
 #include "sample.h"

@@ -9,6 +9,7 @@
  */
 #include <linux/backing-dev.h>
 #include <linux/fs.h>
+#include <linux/futex.h>
 #include <linux/magic.h>
 #include <linux/major.h>
 #include <linux/mount.h>
@@ -100,14 +101,17 @@ static __always_inline u8 call_cause(struct task_struct *task,
 	static const u8 causes[] = {
 		[SA_CALL_UNKNOWN] = SATACCT_OTHER,
 		[SA_CALL_IO] = SATACCT_IO,
+		[SA_CALL_SYNC] = SATACCT_IO,
 		[SA_CALL_LOCK] = SATACCT_LOCK,
+		[SA_CALL_FILE_LOCK] = SATACCT_LOCK,
+		[SA_CALL_FUTEX] = SATACCT_LOCK,
 		[SA_CALL_NET] = SATACCT_NET,
 		[SA_CALL_PIPE] = SATACCT_PIPE,
 		[SA_CALL_SLEEP] = SATACCT_SLEEP,
 		[SA_CALL_CHILD] = SATACCT_CHILD,
 	};
 
-	if (call == SA_CALL_DESCRIPTOR)
+	if (call >= SA_CALL_READ)
 		return descriptor_cause(task);
 	/* Opening a FIFO or a terminal waits interruptibly. */
 	if (call == SA_CALL_PATH)
@@ -161,4 +165,47 @@ u8 sa_cause(struct task_struct *task, struct sa_clues *clues)
 	if (task->in_iowait)
 		return SATACCT_IO;
 	return call_cause(task, call, state);
+}
+
+static struct sa_blocking futex_blocking(struct task_struct *task)
+{
+	unsigned long arguments[6];
+	u32 operation, expected;
+	u8 call = SATACCT_CALL_FUTEX;
+
+	if (!sa_call_arguments(task, arguments))
+		return (struct sa_blocking){ .call = call };
+	operation = arguments[1] & FUTEX_CMD_MASK;
+	expected = arguments[2];
+	if (operation == FUTEX_LOCK_PI || operation == FUTEX_LOCK_PI2)
+		call = SATACCT_CALL_FUTEX_PI;
+	else if (expected == 2 ||
+		 (expected & FUTEX_WAITERS && expected & FUTEX_TID_MASK &&
+		  expected != ~0U))
+		call = SATACCT_CALL_FUTEX_MUTEX;
+	return (struct sa_blocking){ call, sa_in_compat_call(task) ?
+						   (u32)arguments[0] :
+						   arguments[0] };
+}
+
+struct sa_blocking sa_blocking(struct task_struct *task,
+			       const struct sa_clues *clues, u8 state)
+{
+	static const u8 calls[SA_CALLS] = {
+		[SA_CALL_NONE] = SATACCT_CALL_FAULT,
+		[SA_CALL_SYNC] = SATACCT_CALL_SYNC,
+		[SA_CALL_FILE_LOCK] = SATACCT_CALL_FILE_LOCK,
+		[SA_CALL_READ] = SATACCT_CALL_READ,
+		[SA_CALL_WRITE] = SATACCT_CALL_WRITE,
+	};
+	const void *kernel_lock = READ_ONCE(clues->kernel_lock);
+	struct sa_clues scratch = { .last_call = READ_ONCE(clues->last_call) };
+	const enum sa_call call = current_call(task, &scratch);
+
+	if (state == SATACCT_LOCK && kernel_lock)
+		return (struct sa_blocking){ SATACCT_CALL_KERNEL_LOCK,
+					     (unsigned long)kernel_lock };
+	if (state == SATACCT_LOCK && call == SA_CALL_FUTEX)
+		return futex_blocking(task);
+	return (struct sa_blocking){ .call = calls[call] };
 }

@@ -9,6 +9,7 @@
 struct sa_clues {
 	const void *kernel_lock; /* the sleeping lock that it is after */
 	u64 submit_stalled_at; /* when it first blocked with a bio in hand */
+	const void *last_disk; /* the gendisk of its latest bio, as a key */
 	u8 last_call; /* enum sa_call: a restart carries it on */
 };
 
@@ -17,5 +18,14 @@ struct sa_clues {
  * Call inside RCU, either for `current` or under task_lock().
  */
 u8 sa_cause(struct task_struct *task, struct sa_clues *clues);
+
+struct sa_blocking {
+	u8 call; /* enum satacct_call */
+	unsigned long address; /* of the lock, or 0 */
+};
+
+/* More about a wait in `state`: as it is being woken, or under task_lock(). */
+struct sa_blocking sa_blocking(struct task_struct *task,
+			       const struct sa_clues *clues, u8 state);
 
 #endif

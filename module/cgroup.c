@@ -321,17 +321,22 @@ void sa_cgroups_begin_snapshot(void)
 		memset(group->members_ns, 0, sizeof(group->members_ns));
 }
 
+/* Further below zero than this, a total has only grown very large. */
+#define MOST_OVERDRAWN_NS (3600ULL * NSEC_PER_SEC)
+
 static void put_ledger(struct sa_stream *stream, const u64 *balance_ns,
 		       const u64 *members_ns)
 {
 	u64 ns[SATACCT_STATES];
 	unsigned int state;
 
-	/* A wait that spanned a move can end up split a little differently. */
-	for (state = 0; state < SATACCT_STATES; state++)
-		ns[state] = max_t(s64, 0,
-				  balance_ns[state] +
-					  (members_ns ? members_ns[state] : 0));
+	for (state = 0; state < SATACCT_STATES; state++) {
+		ns[state] = balance_ns[state] +
+			    (members_ns ? members_ns[state] : 0);
+		/* A wait that spanned a move can be split a little differently. */
+		if (ns[state] > -MOST_OVERDRAWN_NS)
+			ns[state] = 0;
+	}
 	sa_put(stream, SATACCT_A_LEDGER, ns, sizeof(ns));
 }
 

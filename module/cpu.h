@@ -14,6 +14,20 @@
 #include "sequence.h"
 
 struct sa_thread;
+struct sa_witness;
+
+/* For blame, as witness.h tells: the latest turns that threads had on the CPU... */
+#define SA_TURNS 32
+
+struct sa_turn {
+	u64 began, thread;
+};
+
+/* ...and how far it is to the next sample. */
+struct sa_line {
+	u64 filled;
+	unsigned long period;
+};
 
 struct sa_cpu_counters {
 	u64 busy_ns, runq_ns;
@@ -27,8 +41,12 @@ struct sa_cpu {
 	u64 cut_at, busy_since;
 	struct sa_cpu_counters closed;
 	struct sa_histogram *runq, *on_cpu, *busy_periods;
+	struct sa_turn *turns;
+	u32 last_turn;
+	struct sa_line lines[SATACCT_STATES];
 	struct sa_histogram_cpu blocked[SATACCT_STATES];
 
+	struct sa_witness *witness;
 	u64 unrecorded_since; /* when a task without a record came on */
 	struct sa_cpu_counters at_cut;
 	u64 open_runq_ns; /* the books: summed by a snapshot */

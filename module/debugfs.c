@@ -28,6 +28,7 @@ static const struct view views[] = {
 	{ "cgroups", SATACCT_PART_CGROUPS },
 	{ "cpus", SATACCT_PART_CPUS },
 	{ "disks", SATACCT_PART_DISKS },
+	{ "blame", SATACCT_PART_BLAME },
 	{ "snapshot", SA_ALL_PARTS, true },
 };
 

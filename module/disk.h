@@ -85,6 +85,19 @@ sa_disk_find(const struct gendisk *gendisk)
 /* With interrupts off. NULL if memory is short or the disk is not registered. */
 struct sa_disk *sa_disk_enter(struct gendisk *gendisk);
 
+static __always_inline struct sa_disk *sa_disk_get(struct gendisk *gendisk)
+{
+	return sa_disk_find(gendisk) ?: sa_disk_enter(gendisk);
+}
+
+/* With interrupts off. 0 if there is no record. */
+static inline u64 sa_disk_id(const void *gendisk)
+{
+	const struct sa_disk *disk = sa_disk_find(gendisk);
+
+	return disk ? disk->id : 0;
+}
+
 /* For the worker, without sa_books_lock: learns of disks coming and going. */
 void sa_disks_watch(void);
 
@@ -100,6 +113,11 @@ void sa_disks_put(struct sa_stream *stream);
 int sa_disks_init(void);
 void sa_disks_exit(void);
 #else
+static inline u64 sa_disk_id(const void *gendisk)
+{
+	return 0;
+}
+
 static inline void sa_disks_watch(void)
 {
 }

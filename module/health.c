@@ -15,6 +15,9 @@ static const char *const feature_names[SA_FEATURES] = {
 	[SA_FEATURE_BLOCK_BIOS] = "block_bios",
 	[SA_FEATURE_BLOCK_FLUSHES] = "block_flushes",
 	[SA_FEATURE_BLOCK_ERRORS] = "block_errors",
+	[SA_FEATURE_CPU_BLAME] = "cpu_blame",
+	[SA_FEATURE_WAKE_BLAME] = "wake_blame",
+	[SA_FEATURE_DISK_BLAME] = "disk_blame",
 	[SA_FEATURE_NETLINK] = "netlink",
 	[SA_FEATURE_DEBUGFS] = "debugfs",
 	[SA_FEATURE_STACKS] = "stacks",
@@ -34,6 +37,7 @@ static const char *const loss_names[SA_LOSSES] = {
 	[SA_LOST_HISTOGRAM_SAMPLES] = "histogram_samples",
 	[SA_LOST_BLOCK_REQUESTS] = "block_requests",
 	[SA_LOST_BLOCK_COMPLETIONS] = "block_completions",
+	[SA_LOST_BLAME_SAMPLES] = "blame_samples",
 };
 
 static char reasons[SA_FEATURES][96];

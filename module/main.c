@@ -6,6 +6,7 @@
 #include <linux/module.h>
 #include <linux/tracepoint.h>
 
+#include "blame.h"
 #include "block.h"
 #include "cgroup.h"
 #include "clues.h"
@@ -20,6 +21,7 @@
 #include "sched.h"
 #include "snapshot.h"
 #include "thread.h"
+#include "witness.h"
 #include "worker.h"
 
 #ifdef SATACCT_FAULTS
@@ -43,10 +45,12 @@ static void stop(void)
 	sa_clues_stop();
 	sa_throttle_stop();
 	sa_sched_stop();
+	sa_witness_stop();
 	tracepoint_synchronize_unregister();
 
 	/* Disks first: their watcher can still refill every pool. */
 	sa_disks_exit();
+	sa_blame_exit();
 	sa_processes_exit();
 	sa_threads_exit();
 	sa_cgroups_exit();
@@ -62,6 +66,7 @@ static int allocate(void)
 	error = error ?: sa_cgroups_init();
 	error = error ?: sa_threads_init();
 	error = error ?: sa_processes_init();
+	error = error ?: sa_blame_init();
 	error = error ?: sa_disks_init();
 	if (error) {
 		pr_err("out of memory, or memory_limit_kb=%zu is too low\n",
@@ -83,6 +88,7 @@ static int start(void)
 
 	sa_snapshots_init();
 	sa_throttle_start();
+	sa_witness_start();
 	error = sa_sched_start();
 	if (error)
 		return error;

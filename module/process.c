@@ -49,7 +49,7 @@ static struct sa_process strays = {
 
 static LIST_HEAD(processes);
 static LIST_HEAD(ring);
-static struct hlist_head *table;
+static struct hlist_head *table, *threads_by_id;
 static unsigned int table_bits;
 static struct sa_thread_counts counts;
 static u64 last_id;
@@ -63,6 +63,11 @@ static struct sa_process *find(struct pid *tgid)
 		if (process->tgid == tgid)
 			return process;
 	return NULL;
+}
+
+static struct hlist_head *id_bucket(u64 id)
+{
+	return &threads_by_id[id & (BIT(table_bits) - 1)];
 }
 
 static struct sa_process *make(const struct sa_thread *first)
@@ -103,11 +108,41 @@ void sa_processes_adopt(void)
 	list_for_each_entry_safe(thread, next, &born, sibling) {
 		thread->process = find(thread->tgid) ?: make(thread);
 		list_move_tail(&thread->sibling, &thread->process->threads);
+		hlist_add_head(&thread->by_id, id_bucket(thread->id));
 		put_pid(thread->parent_tgid);
 		thread->parent_tgid = NULL;
 		counts.alive++;
 		cond_resched();
 	}
+}
+
+static const struct sa_thread *find_thread(u64 id)
+{
+	const struct sa_thread *thread;
+
+	hlist_for_each_entry(thread, id_bucket(id), by_id)
+		if (thread->id == id)
+			return thread;
+	return NULL;
+}
+
+struct sa_identity sa_processes_identify(u64 id)
+{
+	const struct sa_thread *thread = find_thread(id);
+
+	if (!thread) {
+		sa_processes_adopt();
+		thread = find_thread(id);
+	}
+	if (!thread)
+		return (struct sa_identity){ .exited = true };
+	return (struct sa_identity){
+		.thread = id,
+		.process = thread->process->id,
+		.group = thread->in_ring ? thread->booked_group->id :
+					   READ_ONCE(thread->group)->id,
+		.exited = READ_ONCE(thread->dead),
+	};
 }
 
 static void each_live_thread(const struct sa_process *process,
@@ -206,6 +241,7 @@ void sa_processes_retire(struct list_head *retired)
 		sa_ledger_sum(thread->process->dropped_ns, thread->ledger.ns);
 		thread->booked_group->rows--;
 		list_del(&thread->sibling);
+		hlist_del(&thread->by_id);
 		destroy_if_empty(thread->process);
 		list_move_tail(&thread->news, retired);
 		counts.dropped++;
@@ -246,7 +282,31 @@ static u32 callers_number(struct pid *pid)
 	return pid_nr_ns(pid, task_active_pid_ns(current));
 }
 
-static void put_thread(struct sa_stream *stream, const struct sa_thread *thread,
+static void put_lock(struct sa_stream *stream, struct sa_thread *thread,
+		     u64 cut)
+{
+	struct sa_blocking blocking = { .call = SATACCT_CALL_OTHER };
+	struct task_struct *task;
+	struct sa_wait wait;
+
+	rcu_read_lock();
+	task = sa_thread_task(thread);
+	if (task) {
+		task_lock(task);
+		blocking = sa_blocking(task, &thread->clues, SATACCT_LOCK);
+		task_unlock(task);
+	}
+	rcu_read_unlock();
+	/* What was read belongs to this wait only if the thread has not run since. */
+	smp_rmb();
+	if (!task || !sa_ledger_read_wait(&thread->ledger, cut, &wait))
+		return;
+	sa_put_u32(stream, SATACCT_A_CALL, blocking.call);
+	if (blocking.address)
+		sa_put_u64(stream, SATACCT_A_ADDRESS, blocking.address);
+}
+
+static void put_thread(struct sa_stream *stream, struct sa_thread *thread,
 		       const struct sa_ledger_view *view)
 {
 	sa_record_begin(stream, SATACCT_REC_THREAD);
@@ -263,6 +323,14 @@ static void put_thread(struct sa_stream *stream, const struct sa_thread *thread,
 			   sa_since_load(view->until));
 	else
 		sa_put_u32(stream, SATACCT_A_STATE, view->state);
+	if (view->state != SA_EXITED)
+		sa_put_u32(stream, SATACCT_A_PRIORITY, thread->priority);
+	if (thread->kernel)
+		sa_put(stream, SATACCT_A_KERNEL, "", 0);
+	if (view->state <= SATACCT_THROTTLED)
+		sa_put_u32(stream, SATACCT_A_CPU, view->cpu);
+	else if (view->state == SATACCT_LOCK)
+		put_lock(stream, thread, view->until);
 	sa_put(stream, SATACCT_A_LEDGER, view->ns, sizeof(view->ns));
 	sa_record_end(stream);
 }
@@ -351,7 +419,8 @@ int sa_processes_init(void)
 	table_bits =
 		32 - sa_thread_table_shift - THREAD_BUCKETS_PER_BUCKET_BITS;
 	table = sa_alloc(sizeof(*table) << table_bits);
-	return table ? sa_pool_create(&pool) : -ENOMEM;
+	threads_by_id = sa_alloc(sizeof(*table) << table_bits);
+	return table && threads_by_id ? sa_pool_create(&pool) : -ENOMEM;
 }
 
 static void free_threads(struct list_head *threads)
@@ -377,5 +446,6 @@ void sa_processes_exit(void)
 		destroy_if_empty(process);
 	}
 	sa_pool_destroy(&pool);
+	sa_free(threads_by_id, sizeof(*table) << table_bits);
 	sa_free(table, sizeof(*table) << table_bits);
 }

@@ -15,6 +15,14 @@ struct sa_thread_counts {
 	u64 exited, dropped;
 };
 
+/* Ids, or 0 for a thread whose record has gone. */
+struct sa_identity {
+	u64 thread, process, group;
+	bool exited;
+};
+
+struct sa_identity sa_processes_identify(u64 thread_id);
+
 /* Enters new threads alone, or all news: births, moves and deaths. */
 void sa_processes_adopt(void);
 void sa_processes_update(void);

@@ -19,6 +19,7 @@
 #include "sampler.h"
 #include "sched.h"
 #include "thread.h"
+#include "witness.h"
 
 /* One event's time, and the cut that was in force then. */
 struct moment {
@@ -201,6 +202,8 @@ static __always_inline void end_wait(struct sa_cpu *cpu,
 	if (unlikely(waited < 0))
 		return;
 	cpu->closed.runq_ns += waited;
+	if (sa_line_grows(&cpu->lines[SATACCT_RUNQ], waited))
+		sa_witness_queueing(cpu, thread, waited, at.now);
 	waited = ledger->wait.runq_ns; /* on the CPUs that it came from, too */
 	sa_histogram_add_own(cpu->runq, waited);
 	group = READ_ONCE(thread->group);
@@ -263,6 +266,11 @@ static void on_switch(void *unused, SA_SWITCH_ARGS)
 	else
 		sa_cpu_set_idle(cpu, at.now);
 	cpu->running = in;
+	sa_turn_begins(cpu,
+		       in	     ? in->id :
+		       is_idle(next) ? SA_NOBODY :
+				       SA_STRANGER,
+		       at.now);
 	sa_write_end(&cpu->sequence);
 
 	if (unlikely(READ_ONCE(sa_capturing)) && in)
@@ -299,6 +307,7 @@ static noinline void wake_unseen(struct sa_thread *thread,
 static void on_wakeup(void *unused, SA_WAKEUP_ARGS)
 {
 	struct sa_thread *thread = sa_thread_find(task);
+	struct sa_cpu *cpu;
 	struct moment at;
 	s64 blocked;
 	u8 state;
@@ -322,10 +331,12 @@ static void on_wakeup(void *unused, SA_WAKEUP_ARGS)
 	thread->ledger.wait.cause = state;
 	begin_wait(thread, task, task_cpu(task), at.now);
 	sa_write_end(&thread->ledger.sequence);
-	if (likely(blocked >= 0))
-		sa_histogram_add(&sa_blocked[state],
-				 this_cpu_ptr(&sa_cpus.blocked[state]),
-				 blocked);
+	if (unlikely(blocked < 0))
+		return;
+	cpu = this_cpu_ptr(&sa_cpus);
+	sa_histogram_add(&sa_blocked[state], &cpu->blocked[state], blocked);
+	if (sa_line_grows(&cpu->lines[state], blocked))
+		sa_witness_waking(thread, task, state, blocked);
 }
 
 static void on_first_wakeup(void *unused, SA_WAKEUP_ARGS)
@@ -369,6 +380,8 @@ static void on_migration(void *unused, struct task_struct *task, int to)
 	waited = max_t(s64, 0, sa_ledger_close_wait(ledger, at.cut, at.now));
 	cpu->closed.runq_ns += waited;
 	sa_write_end(&cpu->sequence);
+	if (sa_line_grows(this_cpu_ptr(&sa_cpus.lines[SATACCT_RUNQ]), waited))
+		sa_witness_queueing(cpu, thread, waited, at.now);
 
 	ledger->cpu = to;
 	ledger->sighted = false;
@@ -403,6 +416,7 @@ static int on_cpu_dead(unsigned int number)
 		switch_out(cpu, stopper, NULL, SATACCT_IDLE, at);
 	sa_cpu_set_idle(cpu, at.now);
 	cpu->running = NULL;
+	sa_turn_begins(cpu, SA_NOBODY, at.now);
 	cpu->unrecorded_since = 0;
 	sa_write_end(&cpu->sequence);
 	local_irq_restore(flags);
@@ -438,6 +452,8 @@ static void meet_cpu(void *unused)
 	if (is_idle(current))
 		return;
 	cpu->running = sa_thread_find(current);
+	if (cpu->running)
+		sa_turn_begins(cpu, cpu->running->id, sa_now());
 	if (!cpu->busy) {
 		cpu->busy_at_load = true;
 		sa_cpu_set_busy(cpu, sa_now());

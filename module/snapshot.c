@@ -7,6 +7,7 @@
 #include <linux/capability.h>
 #include <linux/random.h>
 
+#include "blame.h"
 #include "cgroup.h"
 #include "cpu.h"
 #include "disk.h"
@@ -85,6 +86,8 @@ static void put_books(struct sa_stream *stream, u32 parts, u64 exited_since)
 		sa_cpus_put(stream, cut);
 	if (parts & SATACCT_PART_CGROUPS)
 		sa_cgroups_put(stream, cut);
+	if (parts & SATACCT_PART_BLAME)
+		sa_blame_put(stream);
 	sa_record_begin(stream, SATACCT_REC_END);
 	sa_record_end(stream);
 }

@@ -22,6 +22,9 @@ static const char *const record_names[] = {
 	[SATACCT_REC_DISK] = "disk",
 	[SATACCT_REC_DISK_OP] = "disk_op",
 	[SATACCT_REC_HISTOGRAM] = "histogram",
+	[SATACCT_REC_CPU_BLAME] = "cpu_blame",
+	[SATACCT_REC_WAKE_BLAME] = "wake_blame",
+	[SATACCT_REC_DISK_BLAME] = "disk_blame",
 };
 
 static const char *const keys[__SATACCT_A_COUNT] = {
@@ -67,6 +70,19 @@ static const char *const keys[__SATACCT_A_COUNT] = {
 	[SATACCT_A_P99_NS] = "p99_ns",
 	[SATACCT_A_MAX_NS] = "max_ns",
 	[SATACCT_A_BUCKETS] = "buckets",
+	[SATACCT_A_THREAD_ID] = "thread_id",
+	[SATACCT_A_DISK_ID] = "disk_id",
+	[SATACCT_A_BY_THREAD_ID] = "by_thread_id",
+	[SATACCT_A_BY_PROCESS_ID] = "by_process_id",
+	[SATACCT_A_BY_CGROUP_ID] = "by_cgroup_id",
+	[SATACCT_A_BY_IDLE] = "by_idle",
+	[SATACCT_A_BY_INTERRUPT] = "by_interrupt",
+	[SATACCT_A_CALL] = "call",
+	[SATACCT_A_ADDRESS] = "address",
+	[SATACCT_A_WRITEBACK] = "writeback",
+	[SATACCT_A_BIOS] = "bios",
+	[SATACCT_A_PRIORITY] = "priority",
+	[SATACCT_A_KERNEL] = "kernel",
 };
 
 static const char *const kind_names[SATACCT_HISTOGRAMS] = {
@@ -82,6 +98,7 @@ static const char *const kind_names[SATACCT_HISTOGRAMS] = {
 };
 
 static const char *const state_names[SATACCT_STATES] = { SATACCT_STATE_NAMES };
+static const char *const call_names[SATACCT_CALLS] = { SATACCT_CALL_NAMES };
 static const char *const op_names[SATACCT_OPS] = { SATACCT_OP_NAMES };
 
 static u64 u64_at(const struct nlattr *attribute, unsigned int index)
@@ -152,7 +169,17 @@ static void show_value(struct seq_file *file, const struct nlattr *attribute)
 	case SATACCT_A_BUCKETS:
 		show_buckets(file, attribute);
 		break;
+	case SATACCT_A_CALL:
+		seq_puts(file, call_names[nla_get_u32(attribute)]);
+		break;
+	case SATACCT_A_ADDRESS:
+		seq_printf(file, "%#llx", u64_at(attribute, 0));
+		break;
 	case SATACCT_A_BIO_BASED:
+	case SATACCT_A_BY_IDLE:
+	case SATACCT_A_BY_INTERRUPT:
+	case SATACCT_A_WRITEBACK:
+	case SATACCT_A_KERNEL:
 		seq_putc(file, '1');
 		break;
 	default:

@@ -138,6 +138,14 @@ void sa_thread_attached(struct sa_thread *thread,
 	raw_spin_unlock_irqrestore(&sa_table_lock, flags);
 }
 
+static void describe(struct sa_thread *thread, const struct task_struct *task)
+{
+	memcpy(thread->name, task->comm, sizeof(thread->name) - 1);
+	thread->kernel = task->flags & PF_KTHREAD;
+	thread->priority =
+		task->policy == SCHED_IDLE ? 140 : max(task->normal_prio, 0);
+}
+
 static void fill_in(struct sa_thread *thread, struct task_struct *task,
 		    struct task_struct *parent, u8 first_state)
 {
@@ -146,7 +154,7 @@ static void fill_in(struct sa_thread *thread, struct task_struct *task,
 	thread->tid = get_pid(task_pid(task));
 	thread->tgid = get_pid(task_tgid(task));
 	thread->parent_tgid = parent ? get_pid(task_tgid(parent)) : NULL;
-	memcpy(thread->name, task->comm, sizeof(thread->name) - 1);
+	describe(thread, task);
 	INIT_LIST_HEAD(&thread->moves);
 	INIT_LIST_HEAD(&thread->news);
 
@@ -236,8 +244,7 @@ static void refresh_dying(struct sa_thread *thread)
 {
 	raw_spin_lock_irq(&sa_table_lock);
 	if (!thread->dead)
-		memcpy(thread->name, thread->task->comm,
-		       sizeof(thread->name) - 1);
+		describe(thread, thread->task);
 	raw_spin_unlock_irq(&sa_table_lock);
 }
 
@@ -251,7 +258,7 @@ void sa_thread_refresh(struct sa_thread *thread)
 	if (task) {
 		const struct sa_membership member = sa_task_membership(task);
 
-		memcpy(thread->name, task->comm, sizeof(thread->name) - 1);
+		describe(thread, task);
 		if (task->pid == task->tgid)
 			WRITE_ONCE(thread->leads, true);
 		moved = READ_ONCE(READ_ONCE(thread->group)->css) !=

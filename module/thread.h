@@ -27,13 +27,15 @@ struct sa_thread {
 	const void *css_set; /* the task's, when `quota` was last checked */
 	struct sa_cgroup *quota; /* changed by the ledger's writers alone */
 	struct sa_cgroup *group; /* changed under sa_table_lock */
+	u64 id;
+	u64 waker; /* who last began to wake it: see witness.h */
 	struct sa_clues clues;
 	struct sa_ledger ledger;
 	struct sa_thread_sampling sampling;
 
 	/* Set at birth. We hold a reference on each pid. */
 	struct pid *tid, *tgid, *parent_tgid;
-	u64 id, born_at;
+	u64 born_at;
 
 	/* Guarded by sa_table_lock. */
 	struct sa_cgroup *first_group;
@@ -47,9 +49,12 @@ struct sa_thread {
 
 	/* The books. */
 	struct list_head sibling;
+	struct hlist_node by_id;
 	struct sa_process *process;
 	struct sa_cgroup *booked_group;
 	bool in_ring;
+	bool kernel; /* these three follow the task at each snapshot */
+	u8 priority;
 	char name[TASK_COMM_LEN];
 };
 

@@ -1,13 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
  * A probe may not wake a task, so it queues an irq_work, and that queues a work
- * item. There are two, so that refilling the reserves never waits behind a
- * snapshot or a grace period. Tidying also runs once a second on a machine
+ * item. There are three, so that refilling the reserves never waits behind a
+ * snapshot, and nothing waits behind tidying's grace period. Tidying also runs once a second on a machine
  * that is not idle, because nothing announces that a cgroup was removed.
  */
 #include <linux/irq_work.h>
 #include <linux/workqueue.h>
 
+#include "blame.h"
 #include "cgroup.h"
 #include "disk.h"
 #include "memory.h"
@@ -27,6 +28,7 @@ void sa_books_update(void)
 	sa_processes_update();
 	sa_cgroups_update();
 	sa_disks_update();
+	sa_blame_update();
 }
 
 static void refill(struct work_struct *work)
@@ -60,6 +62,14 @@ static void tidy(struct work_struct *work)
 	sa_disks_free(&disks);
 }
 
+static void book_blame(struct work_struct *work)
+{
+	mutex_lock(&sa_books_lock);
+	sa_blame_update();
+	mutex_unlock(&sa_books_lock);
+}
+
+static DECLARE_WORK(blame_work, book_blame);
 static DECLARE_WORK(refill_work, refill);
 static DECLARE_WORK(tidy_work, tidy);
 
@@ -78,6 +88,8 @@ static void queue_chores(struct irq_work *work)
 		queue_work(queue, &refill_work);
 	if (test_and_clear_bit(SA_CHORE_TIDY, &chores_due))
 		queue_work(queue, &tidy_work);
+	if (test_and_clear_bit(SA_CHORE_BLAME, &chores_due))
+		queue_work(queue, &blame_work);
 }
 
 void sa_worker_call(enum sa_chore chore)

@@ -24,6 +24,7 @@ extern struct mutex sa_books_lock;
 enum sa_chore {
 	SA_CHORE_REFILL,
 	SA_CHORE_TIDY,
+	SA_CHORE_BLAME,
 };
 
 /* Any context. Before sa_worker_start() and after the stop it does nothing. */

@@ -25,7 +25,8 @@
  * and THROTTLED_NS are all cut at one instant, STATUS's TIME_NS, and include
  * what was still open then. Histograms hold finished intervals, and are read
  * just after that instant. Where CPUs' clocks disagree, a figure can step back
- * by the disagreement: clamp differences at zero.
+ * by the disagreement: clamp differences at zero. Take them modulo 2^64 first,
+ * which a cgroup's ledger reaches after 584 years of its threads' time.
  *
  * An ID names one thread, process, cgroup or disk, and is not reused until the
  * module is loaded again, which changes INSTANCE. Match rows by ID, never by
@@ -102,7 +103,8 @@ enum satacct_record {
 	 * namespace sees them; a thread that it cannot see has no record.
 	 * CGROUP_ID is where the thread is now, or was when it exited. One that
 	 * is runnable has the CPU that it is on or waits for. One that is in a
-	 * LOCK wait has CALL and ADDRESS, as far as they can be told.
+	 * LOCK wait has CALL and ADDRESS, as far as they can be told. A live
+	 * one has its PRIORITY, and a kernel thread has KERNEL.
 	 */
 	SATACCT_REC_THREAD,
 	/*
@@ -260,6 +262,9 @@ enum satacct_attr {
 	SATACCT_A_ADDRESS,
 	SATACCT_A_WRITEBACK, /* flag */
 	SATACCT_A_BIOS, /* u64 */
+	/* u32: under 100 if real-time, else 120 + nice; 140 for SCHED_IDLE */
+	SATACCT_A_PRIORITY,
+	SATACCT_A_KERNEL, /* flag */
 	__SATACCT_A_COUNT
 };
 

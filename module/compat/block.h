@@ -6,6 +6,7 @@
 #include <linux/blkdev.h>
 #include <linux/device.h>
 #include <linux/ktime.h>
+#include <linux/mm.h>
 #include <linux/version.h>
 #ifdef HAVE_BLK_MQ
 #include <linux/blk-mq.h>
@@ -226,6 +227,25 @@ static inline enum satacct_op sa_op(u64 flags)
 					    sa_op((request)->cmd_flags))
 #define sa_bio_op(bio) sa_op((bio)->bi_rw)
 #endif
+
+/* A write of no data is there only to ask for a flush. */
+static inline enum satacct_op sa_bio_purpose(const struct bio *bio)
+{
+	const enum satacct_op op = sa_bio_op(bio);
+
+	return op == SATACCT_OP_WRITE && !sa_bio_bytes(bio) ? SATACCT_OP_FLUSH :
+							      op;
+}
+
+/* For a bio that has yet to be accepted, so that its pages are still there. */
+static inline bool sa_bio_writes_dirty_pages(struct bio *bio)
+{
+	const struct bio_vec *first = bio->bi_io_vec;
+
+	/* Only a bio that has its own list of pages counts them. */
+	return sa_bio_op(bio) == SATACCT_OP_WRITE && bio->bi_vcnt && first &&
+	       first->bv_page && PageWriteback(compound_head(first->bv_page));
+}
 
 /* Read or write for the plain ones of a file system; else some later value. */
 static __always_inline enum satacct_op

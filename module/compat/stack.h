@@ -19,12 +19,6 @@
 
 #include <satacct/capture.h>
 
-#ifdef HAVE_SCHED_WAKING
-#define SA_HAS_WAKING 1
-#else
-#define SA_HAS_WAKING 0
-#endif
-
 #if defined(CONFIG_X86) || defined(CONFIG_ARM) || defined(CONFIG_ARM64)
 #define SA_HAS_USER_STACKS 1
 #else

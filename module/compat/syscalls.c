@@ -15,26 +15,26 @@
 
 const u8 sa_native_calls[SA_CALL_NUMBERS] = {
 	NATIVE(restart_syscall, RESTART),
-	NATIVE(read, DESCRIPTOR),
-	NATIVE(write, DESCRIPTOR),
-	NATIVE(readv, DESCRIPTOR),
-	NATIVE(writev, DESCRIPTOR),
-	NATIVE(pread64, DESCRIPTOR),
-	NATIVE(pwrite64, DESCRIPTOR),
-	NATIVE(preadv, DESCRIPTOR),
-	NATIVE(pwritev, DESCRIPTOR),
-	NATIVE(getdents64, DESCRIPTOR),
+	NATIVE(read, READ),
+	NATIVE(write, WRITE),
+	NATIVE(readv, READ),
+	NATIVE(writev, WRITE),
+	NATIVE(pread64, READ),
+	NATIVE(pwrite64, WRITE),
+	NATIVE(preadv, READ),
+	NATIVE(pwritev, WRITE),
+	NATIVE(getdents64, READ),
 #ifdef __NR_preadv2
-	NATIVE(preadv2, DESCRIPTOR),
+	NATIVE(preadv2, READ),
 #endif
 #ifdef __NR_pwritev2
-	NATIVE(pwritev2, DESCRIPTOR),
+	NATIVE(pwritev2, WRITE),
 #endif
 #ifdef __NR_sendfile
-	NATIVE(sendfile, DESCRIPTOR),
+	NATIVE(sendfile, WRITE),
 #endif
 #ifdef __NR_sendfile64
-	NATIVE(sendfile64, DESCRIPTOR),
+	NATIVE(sendfile64, WRITE),
 #endif
 	NATIVE(openat, PATH),
 	NATIVE(faccessat, PATH),
@@ -129,19 +129,19 @@ const u8 sa_native_calls[SA_CALL_NUMBERS] = {
 #ifdef __NR_clone3
 	NATIVE(clone3, FORK),
 #endif
-	NATIVE(fsync, IO),
-	NATIVE(fdatasync, IO),
-	NATIVE(sync, IO),
-	NATIVE(syncfs, IO),
-	NATIVE(msync, IO),
+	NATIVE(fsync, SYNC),
+	NATIVE(fdatasync, SYNC),
+	NATIVE(sync, SYNC),
+	NATIVE(syncfs, SYNC),
+	NATIVE(msync, SYNC),
 	NATIVE(fallocate, IO),
 	NATIVE(readahead, IO),
 	NATIVE(io_submit, IO),
 #ifdef __NR_sync_file_range
-	NATIVE(sync_file_range, IO),
+	NATIVE(sync_file_range, SYNC),
 #endif
 #ifdef __NR_sync_file_range2
-	NATIVE(sync_file_range2, IO),
+	NATIVE(sync_file_range2, SYNC),
 #endif
 #ifdef __NR_copy_file_range
 	NATIVE(copy_file_range, IO),
@@ -155,12 +155,12 @@ const u8 sa_native_calls[SA_CALL_NUMBERS] = {
 #ifdef __NR_io_pgetevents_time64
 	NATIVE(io_pgetevents_time64, IO),
 #endif
-	NATIVE(flock, LOCK),
+	NATIVE(flock, FILE_LOCK),
 #ifdef __NR_futex
-	NATIVE(futex, LOCK),
+	NATIVE(futex, FUTEX),
 #endif
 #ifdef __NR_futex_time64
-	NATIVE(futex_time64, LOCK),
+	NATIVE(futex_time64, FUTEX),
 #endif
 #ifdef __NR_futex_waitv
 	NATIVE(futex_waitv, LOCK),
@@ -169,10 +169,10 @@ const u8 sa_native_calls[SA_CALL_NUMBERS] = {
 	NATIVE(futex_wait, LOCK),
 #endif
 #ifdef __NR_fcntl
-	NATIVE(fcntl, LOCK),
+	NATIVE(fcntl, FILE_LOCK),
 #endif
 #ifdef __NR_fcntl64
-	NATIVE(fcntl64, LOCK),
+	NATIVE(fcntl64, FILE_LOCK),
 #endif
 #ifdef __NR_semop
 	NATIVE(semop, LOCK),
@@ -300,19 +300,19 @@ const u8 sa_native_calls[SA_CALL_NUMBERS] = {
 const u8 sa_compat_calls[SA_CALL_NUMBERS] = {
 #ifdef COMPAT
 	COMPAT(restart_syscall, 0, 0, RESTART)
-	COMPAT(read, 3, 3, DESCRIPTOR)
-	COMPAT(write, 4, 4, DESCRIPTOR)
-	COMPAT(readv, 145, 145, DESCRIPTOR)
-	COMPAT(writev, 146, 146, DESCRIPTOR)
-	COMPAT(pread64, 180, 180, DESCRIPTOR)
-	COMPAT(pwrite64, 181, 181, DESCRIPTOR)
-	COMPAT(preadv, 333, 361, DESCRIPTOR)
-	COMPAT(pwritev, 334, 362, DESCRIPTOR)
-	COMPAT(preadv2, 378, 392, DESCRIPTOR)
-	COMPAT(pwritev2, 379, 393, DESCRIPTOR)
-	COMPAT(sendfile, 187, 187, DESCRIPTOR)
-	COMPAT(sendfile64, 239, 239, DESCRIPTOR)
-	COMPAT(getdents64, 220, 217, DESCRIPTOR)
+	COMPAT(read, 3, 3, READ)
+	COMPAT(write, 4, 4, WRITE)
+	COMPAT(readv, 145, 145, READ)
+	COMPAT(writev, 146, 146, WRITE)
+	COMPAT(pread64, 180, 180, READ)
+	COMPAT(pwrite64, 181, 181, WRITE)
+	COMPAT(preadv, 333, 361, READ)
+	COMPAT(pwritev, 334, 362, WRITE)
+	COMPAT(preadv2, 378, 392, READ)
+	COMPAT(pwritev2, 379, 393, WRITE)
+	COMPAT(sendfile, 187, 187, WRITE)
+	COMPAT(sendfile64, 239, 239, WRITE)
+	COMPAT(getdents64, 220, 217, READ)
 	COMPAT(open, 5, 5, PATH)
 	COMPAT(openat, 295, 322, PATH)
 	COMPAT(openat2, 437, 437, PATH)
@@ -349,13 +349,13 @@ const u8 sa_compat_calls[SA_CALL_NUMBERS] = {
 	COMPAT(vfork, 190, 190, FORK)
 	COMPAT(clone, 120, 120, FORK)
 	COMPAT(clone3, 435, 435, FORK)
-	COMPAT(fsync, 118, 118, IO)
-	COMPAT(fdatasync, 148, 148, IO)
-	COMPAT(sync, 36, 36, IO)
-	COMPAT(syncfs, 344, 373, IO)
-	COMPAT(msync, 144, 144, IO)
-	X86(sync_file_range, 314, IO)
-	ARM(sync_file_range2, 341, IO)
+	COMPAT(fsync, 118, 118, SYNC)
+	COMPAT(fdatasync, 148, 148, SYNC)
+	COMPAT(sync, 36, 36, SYNC)
+	COMPAT(syncfs, 344, 373, SYNC)
+	COMPAT(msync, 144, 144, SYNC)
+	X86(sync_file_range, 314, SYNC)
+	ARM(sync_file_range2, 341, SYNC)
 	COMPAT(fallocate, 324, 352, IO)
 	COMPAT(readahead, 225, 225, IO)
 	COMPAT(copy_file_range, 377, 391, IO)
@@ -363,13 +363,13 @@ const u8 sa_compat_calls[SA_CALL_NUMBERS] = {
 	COMPAT(io_getevents, 247, 245, IO)
 	COMPAT(io_pgetevents, 385, 399, IO)
 	COMPAT(io_pgetevents_time64, 416, 416, IO)
-	COMPAT(futex, 240, 240, LOCK)
-	COMPAT(futex_time64, 422, 422, LOCK)
+	COMPAT(futex, 240, 240, FUTEX)
+	COMPAT(futex_time64, 422, 422, FUTEX)
 	COMPAT(futex_waitv, 449, 449, LOCK)
 	COMPAT(futex_wait, 455, 455, LOCK)
-	COMPAT(flock, 143, 143, LOCK)
-	COMPAT(fcntl, 55, 55, LOCK)
-	COMPAT(fcntl64, 221, 221, LOCK)
+	COMPAT(flock, 143, 143, FILE_LOCK)
+	COMPAT(fcntl, 55, 55, FILE_LOCK)
+	COMPAT(fcntl64, 221, 221, FILE_LOCK)
 	ARM(semop, 298, LOCK)
 	ARM(semtimedop, 312, LOCK)
 	COMPAT(semtimedop_time64, 420, 420, LOCK)

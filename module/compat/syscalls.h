@@ -3,6 +3,7 @@
 #ifndef SATACCT_COMPAT_SYSCALLS_H
 #define SATACCT_COMPAT_SYSCALLS_H
 
+#include <linux/futex.h>
 #include <linux/ptrace.h>
 #include <linux/sched.h>
 #include <linux/version.h>
@@ -13,17 +14,27 @@ enum sa_call {
 	SA_CALL_UNKNOWN,
 	SA_CALL_NONE, /* the thread came in through an exception or interrupt */
 	SA_CALL_RESTART,
-	SA_CALL_DESCRIPTOR, /* whatever its first argument is open on */
 	SA_CALL_PATH, /* a file system, if the wait is uninterruptible */
 	SA_CALL_FORK, /* the child, if the wait is killable: vfork() */
 	SA_CALL_IO,
+	SA_CALL_SYNC,
 	SA_CALL_LOCK,
+	SA_CALL_FILE_LOCK,
+	SA_CALL_FUTEX,
 	SA_CALL_NET,
 	SA_CALL_PIPE,
 	SA_CALL_POLL,
 	SA_CALL_SLEEP,
 	SA_CALL_CHILD,
+	/* From here on: whatever the first argument is open on. */
+	SA_CALL_READ,
+	SA_CALL_WRITE,
+	SA_CALLS
 };
+
+#ifndef FUTEX_LOCK_PI2
+#define FUTEX_LOCK_PI2 13
+#endif
 
 /* Numbers wrap at the tables' size, which drops an ABI's base or flag bit. */
 #define SA_CALL_NUMBERS 1024
@@ -76,22 +87,29 @@ static __always_inline enum sa_call sa_task_call(struct task_struct *task)
 	return sa_native_calls[number % SA_CALL_NUMBERS];
 }
 
-static __always_inline unsigned int sa_call_descriptor(struct task_struct *task)
+/* Fills in at least the first three, if it can. */
+static __always_inline bool sa_call_arguments(struct task_struct *task,
+					      unsigned long arguments[6])
 {
-	unsigned long arguments[6];
-
 #if defined(CONFIG_IA32_EMULATION) && \
 	LINUX_VERSION_CODE < KERNEL_VERSION(4, 3, 0)
 	/* Its entry code does not save the register, which no header shows. */
 	if (sa_in_compat_call(task))
-		return ~0U;
+		return false;
 #endif
 #ifdef HAVE_SYSCALL_ARGUMENT_RANGE
-	syscall_get_arguments(task, task_pt_regs(task), 0, 1, arguments);
+	syscall_get_arguments(task, task_pt_regs(task), 0, 3, arguments);
 #else
 	syscall_get_arguments(task, task_pt_regs(task), arguments);
 #endif
-	return arguments[0];
+	return true;
+}
+
+static __always_inline unsigned int sa_call_descriptor(struct task_struct *task)
+{
+	unsigned long arguments[6];
+
+	return sa_call_arguments(task, arguments) ? arguments[0] : ~0U;
 }
 
 #endif

@@ -4,6 +4,7 @@
 #define SATACCT_COMPAT_TASK_H
 
 #include <linux/fdtable.h>
+#include <linux/hardirq.h>
 #include <linux/magic.h>
 #include <linux/sched.h>
 #include <trace/events/sched.h>
@@ -23,6 +24,12 @@
 #define SA_WAKEUP_ARGS struct task_struct *task, int success
 #else
 #define SA_WAKEUP_ARGS struct task_struct *task
+#endif
+
+#ifdef HAVE_SCHED_WAKING
+#define SA_HAS_WAKING 1
+#else
+#define SA_HAS_WAKING 0
 #endif
 
 #ifdef HAVE_CONTENTION
@@ -58,6 +65,16 @@
 
 /* These have no user registers of their own, whatever is saved for them. */
 #define SA_KERNEL_THREAD_FLAGS (PF_KTHREAD | PF_IO_WORKER | PF_USER_WORKER)
+
+/* Unlike in_interrupt(), not for a thread that has only turned softirqs off. */
+static __always_inline bool sa_in_interrupt(void)
+{
+#ifdef in_task
+	return !in_task();
+#else
+	return in_irq() || in_serving_softirq();
+#endif
+}
 
 static inline unsigned int sa_task_state(const struct task_struct *task)
 {

@@ -38,8 +38,16 @@ void states_add(uint64_t *into, const uint64_t *states)
 
 void states_subtract(uint64_t *from, const uint64_t *earlier)
 {
-	for (int state = 0; state < STATE_COUNT; state++)
-		from[state] = rise(earlier[state], from[state]);
+	for (int state = 0; state < STATE_COUNT; state++) {
+		/* A cgroup of 1,000 threads wraps around in seven months. */
+		const uint64_t step = from[state] - earlier[state];
+		const bool wrapped = from[state] < earlier[state] &&
+				     earlier[state] != ABSENT &&
+				     step < INT64_MAX / 2;
+
+		from[state] = wrapped ? step :
+					rise(earlier[state], from[state]);
+	}
 }
 
 size_t states_ranked(const uint64_t *states, int *order)
