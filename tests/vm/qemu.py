@@ -32,31 +32,42 @@ class Machine:
     cgroups: str = "auto"  # v2 from Linux 5.0, v1 before; or v1, or hybrid
     append: str = ""
     memory_mb: int = 512
+    # A port on the host's loopback, and the one at 10.0.2.15 that it leads to.
+    forward: tuple[int, int] | None = None
 
     def __post_init__(self) -> None:
         if self.cpus > 1 and self.shift is not None:
             raise ValueError("several CPUs boot only in real time: shift=None")
 
 
+def command(kernel: Kernel, initramfs: Path, machine: Machine) -> list[str]:
+    """QEMU, with the guest's serial console on its stdin and stdout."""
+    architecture = kernel.architecture
+    clock = (["-accel", "tcg,thread=multi"] if machine.shift is None else
+             ["-accel", "tcg", "-icount",
+              f"shift={machine.shift},sleep=off", "-rtc", "clock=vm"])
+    # The guest can reach nothing; only the host's loopback can reach it.
+    network = ["-netdev", "user,id=net,restrict=on,ipv6=off,hostfwd=tcp:"
+               f"127.0.0.1:{machine.forward[0]}-:{machine.forward[1]}",
+               "-device", "e1000,netdev=net,romfile="
+               ] if machine.forward else []
+    # setpriv has the kernel end QEMU when we end, however that happens.
+    return ["setpriv", "--pdeathsig", "KILL", *architecture.qemu, *clock,
+            "-smp", str(machine.cpus), "-m", str(machine.memory_mb),
+            "-nodefaults", "-display", "none", "-no-reboot", *network,
+            "-serial", "stdio", "-kernel", str(kernel.image),
+            "-initrd", str(initramfs), "-append",
+            f"{architecture.append} {_APPEND} CGROUPS={machine.cgroups} "
+            f"{machine.append}"]
+
+
 class Console:
     def __init__(self, kernel: Kernel, initramfs: Path,
                  machine: Machine) -> None:
-        architecture = kernel.architecture
-        clock = (["-accel", "tcg,thread=multi"] if machine.shift is None else
-                 ["-accel", "tcg", "-icount",
-                  f"shift={machine.shift},sleep=off", "-rtc", "clock=vm"])
         self._pending = b""
-        # setpriv has the kernel end QEMU when we end, however that happens.
         self._qemu = subprocess.Popen(
-            ["setpriv", "--pdeathsig", "KILL", *architecture.qemu, *clock,
-             "-smp", str(machine.cpus), "-m", str(machine.memory_mb),
-             "-nodefaults", "-display", "none", "-no-reboot",
-             "-serial", "stdio", "-kernel", kernel.image,
-             "-initrd", initramfs, "-append",
-             f"{architecture.append} {_APPEND} CGROUPS={machine.cgroups} "
-             f"{machine.append}"],
-            stdin=subprocess.PIPE, stdout=subprocess.PIPE,
-            stderr=subprocess.STDOUT)
+            command(kernel, initramfs, machine), stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
         assert self._qemu.stdin and self._qemu.stdout
         self._input, self._output = self._qemu.stdin, self._qemu.stdout
 
