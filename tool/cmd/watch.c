@@ -3,46 +3,9 @@
 #include "cmd/watch.h"
 
 #include <inttypes.h>
-#include <poll.h>
-#include <signal.h>
 
+#include "cmd/ticker.h"
 #include "source/system.h"
-
-static volatile sig_atomic_t interrupted;
-
-static void on_interrupt(int number)
-{
-	interrupted = number;
-}
-
-/* The first signal ends the loop; a second, if output is stuck, the program. */
-static void catch_interrupts(void)
-{
-	struct sigaction action = { .sa_handler = on_interrupt,
-				    .sa_flags = SA_RESTART | SA_RESETHAND };
-
-	sigaction(SIGINT, &action, NULL);
-	sigaction(SIGTERM, &action, NULL);
-}
-
-static void sleep_until(uint64_t deadline_ns)
-{
-	sigset_t stops, usual;
-	uint64_t left;
-
-	/* Held between the test and the sleep, so that none slips by. */
-	sigemptyset(&stops);
-	sigaddset(&stops, SIGINT);
-	sigaddset(&stops, SIGTERM);
-	sigprocmask(SIG_BLOCK, &stops, &usual);
-	while (!interrupted && (left = rise(monotonic_ns(), deadline_ns))) {
-		struct timespec timeout = { (time_t)(left / NS_PER_S),
-					    (long)(left % NS_PER_S) };
-
-		ppoll(NULL, 0, &timeout, &usual);
-	}
-	sigprocmask(SIG_SETMASK, &usual, NULL);
-}
 
 static uint64_t resolve_pid(uint64_t id, const struct accounts *module)
 {
@@ -134,24 +97,20 @@ static void show_window(struct watch *watch, show_fn *show,
 	watch->output.style.repeated = true;
 }
 
-/* Deadlines are counted from the start, so slow reports cause no drift. */
 static void repeat(struct watch *watch, const struct source *source,
-		   show_fn *show, struct snapshot *before, uint64_t deadline)
+		   show_fn *show, struct snapshot *before, uint64_t started)
 {
-	const uint64_t interval = watch->options->interval_ns;
+	struct ticker ticker = { watch->options->interval_ns, started };
 	const uint64_t count = watch->options->count;
 
-	for (uint64_t done = 0; !interrupted && (!count || done < count);
+	for (uint64_t done = 0; !interrupted() && (!count || done < count);
 	     done++) {
 		struct snapshot after;
 
-		/* After a stop or a stall, skip the ticks that were missed. */
-		deadline += interval;
-		deadline += (rise(deadline, monotonic_ns()) + interval - 1) /
-			    interval * interval;
-		sleep_until(deadline);
+		ticker_advance(&ticker);
+		ticker_sleep(&ticker, -1);
 		/* A first window that is cut short is still worth showing. */
-		if (interrupted && done)
+		if (interrupted() && done)
 			break;
 		take(source, before, &after);
 		show_window(watch, show, before, &after);

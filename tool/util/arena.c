@@ -96,6 +96,16 @@ void arena_free(struct arena *arena)
 	}
 }
 
+size_t arena_size(const struct arena *arena)
+{
+	size_t words = 0;
+
+	for (const struct arena_block *block = arena->blocks; block;
+	     block = block->next)
+		words += block->capacity;
+	return words * sizeof(uint64_t);
+}
+
 /* The capacity is not stored: it is the count, rounded up to a power of two. */
 void *vec_grow(struct arena *arena, void *items, size_t count, size_t size)
 {

@@ -24,6 +24,9 @@ char *arena_vprintf(struct arena *arena, const char *format, va_list args)
 	__attribute__((format(printf, 2, 0)));
 void arena_free(struct arena *arena);
 
+/* The bytes that it holds, in use or not. */
+size_t arena_size(const struct arena *arena);
+
 /* Joins two parts of a list; a NULL @list has no separator after it. */
 const char *arena_join(struct arena *arena, const char *list,
 		       const char *separator, const char *item);

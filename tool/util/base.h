@@ -6,6 +6,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <time.h>
 
 #define ARRAY_SIZE(array) (sizeof(array) / sizeof((array)[0]))
 #define PRINTF_LIKE(at) __attribute__((format(printf, at, (at) + 1)))
@@ -43,6 +44,17 @@ bool starts_with(const char *text, const char *prefix);
 
 /* What follows @directory in @path, or NULL if the path is not inside it. */
 const char *path_below(const char *path, const char *directory);
+
+static inline uint64_t ns_of(struct timespec time)
+{
+	return (uint64_t)time.tv_sec * NS_PER_S + (uint64_t)time.tv_nsec;
+}
+
+static inline struct timespec timespec_of(uint64_t ns)
+{
+	return (struct timespec){ .tv_sec = (time_t)(ns / NS_PER_S),
+				  .tv_nsec = (long)(ns % NS_PER_S) };
+}
 
 /* -1, 0 or 1, for qsort. */
 static inline int compare_u64(uint64_t a, uint64_t b)

@@ -98,20 +98,27 @@ static bool is_printable(const unsigned char *text, size_t length)
 	return true;
 }
 
+size_t printable_length(const char *text)
+{
+	const unsigned char *bytes = (const unsigned char *)text;
+	const size_t length = utf8_length(bytes);
+
+	return length && is_printable(bytes, length) ? length : 0;
+}
+
 const char *escape_unprintable(struct arena *arena, const char *text)
 {
-	const unsigned char *next = (const unsigned char *)text;
 	char *escaped = arena_array(arena, strlen(text) + 1, 4);
 	char *end = escaped;
 
-	while (*next) {
-		size_t length = utf8_length(next);
+	while (*text) {
+		const size_t length = printable_length(text);
 
-		if (length && is_printable(next, length)) {
-			end = mempcpy(end, next, length);
-			next += length;
+		if (length) {
+			end = mempcpy(end, text, length);
+			text += length;
 		} else {
-			end += sprintf(end, "\\x%02x", *next++);
+			end += sprintf(end, "\\x%02x", (unsigned char)*text++);
 		}
 	}
 	return escaped;

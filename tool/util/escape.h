@@ -17,6 +17,9 @@ const char *repair_utf8(struct arena *arena, const char *text);
  */
 const char *escape_unprintable(struct arena *arena, const char *text);
 
+/* The bytes of the character at @text, or 0 if that would escape it. */
+size_t printable_length(const char *text);
+
 /* The terminal columns that escaped text takes. */
 size_t text_width(const char *text);
 

@@ -1,0 +1,60 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Sleeping to a deadline without missing a signal. */
+#include "cmd/ticker.h"
+
+#include <poll.h>
+#include <signal.h>
+
+#include "source/source.h"
+
+static volatile sig_atomic_t caught;
+
+static void on_interrupt(int number)
+{
+	caught = number;
+}
+
+void catch_interrupts(void)
+{
+	struct sigaction action = { .sa_handler = on_interrupt,
+				    .sa_flags = SA_RESTART | SA_RESETHAND };
+
+	sigaction(SIGINT, &action, NULL);
+	sigaction(SIGTERM, &action, NULL);
+}
+
+bool interrupted(void)
+{
+	return caught;
+}
+
+void ticker_advance(struct ticker *ticker)
+{
+	const uint64_t interval = ticker->interval_ns;
+	const uint64_t next = ticker->deadline_ns + interval;
+
+	ticker->deadline_ns = next + (rise(next, monotonic_ns()) + interval -
+				      1) / interval * interval;
+}
+
+bool ticker_sleep(const struct ticker *ticker, int fd)
+{
+	struct pollfd input = { .fd = fd, .events = POLLIN };
+	bool readable = false;
+	sigset_t stops, usual;
+	uint64_t left;
+
+	/* Held between the test and the sleep, so that none slips by. */
+	sigemptyset(&stops);
+	sigaddset(&stops, SIGINT);
+	sigaddset(&stops, SIGTERM);
+	sigprocmask(SIG_BLOCK, &stops, &usual);
+	while (!caught && !readable &&
+	       (left = rise(monotonic_ns(), ticker->deadline_ns))) {
+		const struct timespec timeout = timespec_of(left);
+
+		readable = ppoll(&input, 1, &timeout, &usual) > 0;
+	}
+	sigprocmask(SIG_SETMASK, &usual, NULL);
+	return readable;
+}
