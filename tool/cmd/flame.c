@@ -25,7 +25,7 @@
 	(SAMPLING_OPTIONS | OPTION(MODE) | OPTION(WAKERS) | \
 	 OPTION(FREQUENCY) | OPTION(BUDGET))
 
-static const struct mode {
+static const struct flame_mode {
 	const char *name, *title;
 	uint32_t states;
 } modes[] = {
@@ -79,7 +79,7 @@ static double parse_budget(const char *text)
 	return percent / 100;
 }
 
-static const struct mode *find_mode(const char *name)
+static const struct flame_mode *find_mode(const char *name)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(modes); i++)
 		if (!name || !strcmp(name, modes[i].name))
@@ -88,7 +88,7 @@ static const struct mode *find_mode(const char *name)
 }
 
 static void make_plan(struct sampling *sampling, const struct options *options,
-		      const struct mode *mode)
+		      const struct flame_mode *mode)
 {
 	const char *const *given = options->given;
 	struct capture_plan *plan = &sampling->plan;
@@ -121,7 +121,7 @@ static void make_plan(struct sampling *sampling, const struct options *options,
 }
 
 static const char *make_title(struct sampling *sampling,
-			      const struct mode *mode)
+			      const struct flame_mode *mode)
 {
 	static const struct {
 		enum option_id id;
@@ -166,7 +166,7 @@ static void open_private(struct output *output, const struct options *options)
 
 static void sample_live(const struct options *options, int format)
 {
-	const struct mode *mode = find_mode(options->given[OPT_MODE]);
+	const struct flame_mode *mode = find_mode(options->given[OPT_MODE]);
 	/* A command has the terminal to itself. */
 	const bool progress = !options->command && isatty(STDERR_FILENO);
 	struct profile profile = { 0 };
