@@ -51,6 +51,14 @@ struct disk_blame {
 struct disk_blame blame_disk(struct arena *arena, const struct window *window,
 			     const char *disk);
 
+/* What @part of @whole comes to, out of @total. */
+static inline uint64_t portion(uint64_t total, uint64_t part, uint64_t whole)
+{
+	return whole ? (uint64_t)((double)total * (double)part / (double)whole +
+				  0.5) :
+		       0;
+}
+
 /* "dd", "writeback", "/batch", or "unknown". Users' text, not escaped. */
 const char *culprit_name(const struct culprit *culprit);
 

@@ -33,6 +33,12 @@ struct chain {
 struct chain chain_from(const struct waits *waits,
 			const struct activity *first);
 
+/* It is not idling, and takes enough of a thread's time to be worth a chain. */
+bool is_notable(const struct activity *activity);
+
+/* Of those from activities_of(), the one to explain first; NULL if none. */
+const struct activity *chief_activity(const struct activities *activities);
+
 /* From what costs a process, or with a @tid one thread, the most time. */
 struct chain chain_of(const struct waits *waits, uint64_t pid, uint64_t tid);
 

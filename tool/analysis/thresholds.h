@@ -44,6 +44,8 @@
 #define CHAIN_START_SHARE 0.1
 /* A lock's holder is at work if that covers this much of the longest wait. */
 #define HOLDER_WORK_SHARE 0.25
+/* Waiters that keep more threads than this at work are not behind one lock. */
+#define SERIAL_THREADS 1.5
 /* The most links in a chain, and how far being held up is passed on. */
 #define CHAIN_LINKS 8
 

@@ -26,6 +26,11 @@ struct waker {
 	uint64_t ns; /* the waiting that it ended */
 };
 
+struct activity_list {
+	const struct activity **at;
+	size_t count;
+};
+
 /* One thread's time in one state on one thing, or several threads' merged. */
 struct activity {
 	const struct task *thread; /* of several, the one with the most time */
@@ -38,7 +43,8 @@ struct activity {
 	enum wait_verdict verdict;
 	const char *reason; /* for the verdict; may be NULL */
 	VEC(struct waker) wakers; /* longest first */
-	VEC(const struct activity *) parts; /* if merged: each thread's own */
+	struct activity_list parts; /* if merged: each thread's own, by thread */
+	const struct activity *lock; /* of a lock wait: all its waiters' */
 };
 
 struct activities {
@@ -59,6 +65,7 @@ struct waits {
 	struct arena *arena; /* holds it, and all that is made from it */
 	const struct window *window;
 	struct actor *actors; /* one for each of the window's threads */
+	struct activities locks; /* every one that was waited for */
 };
 
 /* Takes n log n in threads and rows: make it once for a window. */
@@ -73,6 +80,11 @@ static inline struct actor *actor_of(const struct waits *waits,
 /* NULL if it has no row. */
 const struct task *process_of(const struct waits *waits,
 			      const struct task *thread);
+
+static inline bool is_busy(const struct activity *activity)
+{
+	return activity->verdict >= WAIT_HELD_UP;
+}
 
 /* Those of a process, or with a @tid of one thread, merged. Longest first. */
 struct activities activities_of(const struct waits *waits, uint64_t pid,

@@ -65,6 +65,68 @@ uint64_t hist_percentile(const struct hist *hist, double share)
 	return ABSENT;
 }
 
+/* Half an octave: narrower bins show a sampler's noise as humps. */
+#define BIN_BUCKETS (SATACCT_OCTAVE / 2)
+#define BINS (SATACCT_BUCKETS / BIN_BUCKETS)
+/* A mode has this many samples, and this share of them or of their time. */
+#define MODE_SAMPLES 10
+#define MODE_SHARE 0.05
+/* The valley is this many times lower than either hump ... */
+#define MODE_DEPTH 4
+/* ... and the slower mode this many times the faster. */
+#define MODE_RATIO 4
+
+/* The bin that parts two humps best, or 0 if none does. */
+static size_t find_valley(const uint64_t *bins)
+{
+	uint64_t after[BINS + 1] = { 0 }, before = 0, best = 0;
+	size_t valley = 0;
+
+	for (size_t i = BINS; i--;)
+		after[i] = bins[i] > after[i + 1] ? bins[i] : after[i + 1];
+	for (size_t i = 0; i < BINS; i++) {
+		const uint64_t hump = before < after[i + 1] ? before :
+							      after[i + 1];
+
+		if (hump > MODE_DEPTH * bins[i] && hump - bins[i] > best) {
+			best = hump - bins[i];
+			valley = i;
+		}
+		before = bins[i] > before ? bins[i] : before;
+	}
+	return valley;
+}
+
+bool hist_modes(const struct hist *hist, struct mode modes[2])
+{
+	uint64_t bins[BINS] = { 0 }, counts[2] = { 0 };
+	double times[2] = { 0 };
+	size_t valley;
+
+	vec_for_each(bucket, &hist->buckets)
+		if (bucket->index < SATACCT_BUCKETS)
+			bins[bucket->index / BIN_BUCKETS] += bucket->count;
+	valley = find_valley(bins);
+	vec_for_each(bucket, &hist->buckets) {
+		const bool slow = bucket->index / BIN_BUCKETS >= valley;
+
+		counts[slow] += bucket->count;
+		times[slow] +=
+			(double)bucket->count * (double)bucket_low(bucket);
+	}
+	for (int i = 0; i < 2; i++) {
+		if (counts[i] < MODE_SAMPLES)
+			return false;
+		modes[i].share = (double)counts[i] / (double)hist->count;
+		modes[i].ns = hist_percentile(
+			hist, i ? 1 - modes[1].share / 2 : modes[0].share / 2);
+	}
+	/* A few slow samples matter when they hold much of the time. */
+	return modes[0].share >= MODE_SHARE &&
+	       (modes[1].share >= MODE_SHARE || times[1] >= times[0]) &&
+	       modes[1].ns >= MODE_RATIO * modes[0].ns;
+}
+
 uint64_t hist_max(const struct hist *hist)
 {
 	if (!hist->buckets.count)
