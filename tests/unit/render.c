@@ -50,7 +50,7 @@ START_TEST(every_report_fits_80_columns)
 	cgroup->runq = cgroup->episodes = hist;
 	snapshot.module.blocked[SATACCT_IO] = hist;
 	*vec_push(&test_arena, &snapshot.module.cpus) =
-		(struct cpu){ 0, 1, hist, hist, hist };
+		(struct cpu){ 0, 1, 1, hist, hist, hist };
 	*vec_push(&test_arena, &snapshot.module.disks) = (struct disk){
 		.name = path,
 		.ops[0] = { true, 1 << 30, 99999, 1, 99999, 9999, NS_PER_S,
