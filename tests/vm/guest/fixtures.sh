@@ -34,6 +34,21 @@ start() { # NAME COMMAND...
 	await grep -qxF -- "$name" /proc/$!/comm
 }
 
+# Starts `work team` under a name, which is also the file for its account.
+team() { # NAME ARGUMENT...
+	start "$1" work team -n "$@" >"$1"
+	TEAMS="${TEAMS:-} $!"
+}
+
+end_teams() {
+	local pid
+	for pid in ${TEAMS:-}; do
+		kill "$pid"
+		wait "$pid"
+	done
+	await no_user_processes_left
+}
+
 # $CGROUP is the hierarchy that has the cpu controller.
 mount_cgroups() {
 	export CGROUP=/sys/fs/cgroup
@@ -69,6 +84,12 @@ make_cgroup() { # PATH [QUOTA]
 	else
 		echo "${2}000" >"$group/cpu.cfs_quota_us"
 	fi
+}
+
+# Sets a limit such as memory.max on a top-level cgroup of version 2.
+limit_cgroup() { # NAME FILE VALUE
+	echo "+${2%%.*}" >"$CGROUP/cgroup.subtree_control"
+	echo "$3" >"$CGROUP/$1/$2"
 }
 
 cgroup_cpu_ns() { # PATH
@@ -129,6 +150,12 @@ scsi_disk() { # [PARAMETER=VALUE...]
 	modprobe scsi_debug dev_size_mb=32 "$@"
 	await test -b /dev/sda
 	sleep 1 # the partition scan
+}
+
+# Mounts an empty one on /mnt. Small inodes would draw a warning about 2038.
+file_system() { # DEVICE [KILOBYTES]
+	mke2fs -b 4096 -I 256 -m 0 "$@" >/dev/null
+	mount -t ext4 "$1" /mnt
 }
 
 # /dev/dm-0, over the first 16 MiB of a device.
@@ -195,6 +222,7 @@ reset_guest() {
 	[ ! -d /sys/module/satacct ] || rmmod satacct
 	[ ! -e /sys/class/net/veth0 ] || ip link delete veth0
 	swapoff -a 2>/dev/null || :
+	sysctl -qew vm.dirty_background_ratio=10 vm.dirty_ratio=20
 	! grep -q ' /mnt ' /proc/mounts || umount /mnt
 	[ ! -b /dev/dm-0 ] || await work dm remove mapped
 	for module in null_blk scsi_debug brd; do
@@ -204,5 +232,5 @@ reset_guest() {
 		find /sys/fs/cgroup -depth -mindepth 1 -type d \
 			-exec rmdir {} + 2>/dev/null || :
 	[ ! -e "$CGROUP/cgroup.subtree_control" ] ||
-		echo -memory >"$CGROUP/cgroup.subtree_control"
+		echo -memory -pids >"$CGROUP/cgroup.subtree_control"
 }

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Steps that use a disk, written KIND:PATH:COUNT, in blocks of 4 KiB. */
 #include <err.h>
+#include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
 #include <linux/aio_abi.h>
@@ -42,15 +43,21 @@ static struct job open_job(const char *argument, int flags)
 	return (struct job){ fd, count };
 }
 
-/* Even blocks of the first 16 MiB: never adjacent, so nothing merges. */
-static off_t scattered_offset(void)
+/* A number below 2^bits. */
+static off_t random_number(int bits)
 {
 	static __thread uint32_t state;
 
 	if (!state)
 		state = (uint32_t)syscall(SYS_gettid);
 	state = state * 1664525 + 1013904223;
-	return (off_t)(state >> 21) * 2 * BLOCK;
+	return (off_t)(state >> (32 - bits));
+}
+
+/* Even blocks of the first 16 MiB: never adjacent, so nothing merges. */
+static off_t scattered_offset(void)
+{
+	return random_number(11) * 2 * BLOCK;
 }
 
 static void step_read(const char *argument)
@@ -59,6 +66,35 @@ static void step_read(const char *argument)
 
 	while (job.count--)
 		MUST(pread(job.fd, block, BLOCK, scattered_offset()));
+}
+
+/* Reads the block with this number, and carries on if that fails. */
+static void step_try(const char *argument)
+{
+	struct job job = open_job(argument, O_RDONLY | O_DIRECT);
+
+	if (pread(job.fd, block, BLOCK, (off_t)job.count * BLOCK) < 0 &&
+	    errno != EIO && errno != ENODATA)
+		err(1, "%s", argument);
+}
+
+/* Reads anywhere in the first 16 MiB, through the page cache. */
+static void step_browse(const char *argument)
+{
+	struct job job = open_job(argument, O_RDONLY);
+
+	while (job.count--)
+		MUST(pread(job.fd, block, BLOCK, random_number(12) * BLOCK));
+}
+
+/* Writes on through the page cache, until there is no space. */
+static void step_append(const char *argument)
+{
+	struct job job = open_job(argument, O_WRONLY);
+
+	while (job.count--)
+		if (write(job.fd, block, BLOCK) < 0 && errno != ENOSPC)
+			err(1, "%s", argument);
 }
 
 static void step_store(const char *argument)
@@ -133,6 +169,9 @@ static void step_fault(const char *argument)
 
 const struct step_kind disk_steps[] = {
 	{ "read", step_read },
+	{ "try", step_try },
+	{ "browse", step_browse },
+	{ "append", step_append },
 	{ "store", step_store },
 	{ "fsync", step_fsync },
 	{ "aio", step_aio },

@@ -18,6 +18,7 @@
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "work.h"
@@ -87,10 +88,27 @@ static void step_leak(const char *count)
 		(void)open("/dev/null", O_RDONLY);
 }
 
+/* Has a child do a step, and waits for it. A refused fork is no error. */
+static void step_fork(const char *step)
+{
+	struct plan plan = { 0 };
+	pid_t child;
+
+	add_step(&plan, step);
+	child = fork();
+	if (!child) {
+		plan.steps->kind->run(plan.steps->argument);
+		_exit(0);
+	}
+	if (child > 0)
+		MUST(waitpid(child, NULL, 0));
+}
+
 const struct step_kind basic_steps[] = {
 	{ "spin", step_spin },
 	{ "sleep", step_sleep },
 	{ "every", step_every },
+	{ "fork", step_fork },
 	{ "leak", step_leak },
 	{ "cpu", step_cpu },
 	{ "name", step_name },
