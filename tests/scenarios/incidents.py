@@ -47,7 +47,7 @@ def more_threads_than_two_cpus(guest):
 def threads_pinned_to_one_cpu(guest):
     seen = stage(guest, "team pinned -c 1 worker=4 spin:20")
     at_least(seen.busy("cpu1"), 0.97)
-    at_most(seen.busy("cpu0"), 0.4)
+    at_most(seen.load(), 1.25)
     at_least(seen.held_back("pinned", "worker"), 2.5)
     seen.finds(("hot-cpu", "cpu1"))
 
@@ -58,7 +58,7 @@ def one_thread_feeds_a_pool(guest):
         team pipeline parser=1 spin:50 give:0:1 worker=4 take:0 spin:1""")
     at_least(seen.running("pipeline", "parser"), 0.85)
     at_least(seen.threads("pipeline", "worker", "take"), 3.6)
-    at_most(seen.busy(), 0.75)
+    at_most(seen.load(), 1.35)
     seen.finds(("single-thread", "pipeline"))
 
 
@@ -69,13 +69,13 @@ def one_thread_serves_all_requests(guest):
             client=6 give:0:1 take:1 spin:1""")
     at_least(seen.running("store", "server"), 0.85)
     at_least(seen.threads("store", "client", "take"), 5.4)
-    at_most(seen.busy(), 0.75)
+    at_most(seen.load(), 1.35)
     seen.finds(("single-thread", "store"))
 
 
 def bursts(guest, crews):
     seen = stage(guest, f"team fanout {crews}")
-    at_most(seen.busy(), 0.4)
+    at_most(seen.load(), 0.4)
     at_least(seen.running("fanout", "worker"), 0.24)
     if guest.kernel.has("SCHED_INFO"):
         at_least(seen.held_back("fanout", "worker"), 0.7)
@@ -131,8 +131,8 @@ def quota_burnt_early(guest):
         team api -g $CGROUP/web worker=8 spin:5""", "$CGROUP/web/cpu.stat")
     at_least(seen.rate("cpu.stat", "nr_throttled"),
              0.8 * seen.rate("cpu.stat", "nr_periods"))
-    at_least(seen.busy(), 0.4)
-    at_most(seen.busy(), 0.75)
+    at_least(seen.load() / seen.cpus, 0.4)
+    at_most(seen.load() / seen.cpus, 0.65)
     # While the quota lasts, the eight do queue for the CPUs.
     seen.finds(("throttled", "/web"), also_true=(("cpu-bursts", "api"),))
     seen.never_names("bystander")
@@ -175,7 +175,7 @@ def disk_queue_of_one_aio_job(guest):
 def fsync_under_a_mutex(guest, crews, *chain):
     seen = stage(guest, f"slow_disk 20 64\nteam db {crews}")
     at_least(seen.threads("db", "worker", "lock"), 2.5)
-    at_most(seen.busy(), 0.4)
+    at_most(seen.load(), 0.4)
     seen.finds(("lock-contention", "db"),
                naming=(seen.out.json("db")["mutexes"][0], *chain, "nullb0"))
 
@@ -332,7 +332,7 @@ def healthy_parked_threads(guest):
         team app pool=100 take:0 spin:1 spare=100 take:1 \\
             loop=1 event:0 give:0:1 timer=1 sleep:100 notify:0
         team daemon poller=4 epoll:500 sleeper=4 sleep:1000""")
-    at_most(seen.busy(), 0.15)
+    at_most(seen.load(), 0.15)
     equal(len(seen.crew("app", "pool") + seen.crew("app", "spare")), 200)
     at_least(sum(each["rounds"] for each in seen.crew("app", "pool")), 20)
     seen.finds_nothing()

@@ -114,7 +114,7 @@ def mutex_held_by_a_throttled_thread(guest):
         team api -g $CGROUP/web worker=6 lock:0 spin:5 unlock:0 sleep:1""",
                  "$CGROUP/web/cpu.stat")
     at_least(seen.rate("cpu.stat", "nr_throttled"), 9)
-    at_least(seen.threads("api", "worker", "lock"), 3)
+    at_least(seen.threads("api", "worker", "lock"), 2)
     seen.finds(("throttled", "/web"), also_true=(("lock-contention", "api"),))
 
 

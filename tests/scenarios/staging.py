@@ -15,7 +15,7 @@ RUNS = int(os.environ.get("SATACCT_RUNS", "1"))
 # One run is for a quick check. Several are for the report as users call it.
 _WINDOW = "2 1" if RUNS == 1 else ""
 _WITNESSES = ("/proc/uptime /proc/stat /proc/diskstats /proc/vmstat "
-              "/proc/net/dev /proc/net/snmp /proc/net/netstat")
+              "/proc/net/dev /proc/net/snmp /proc/net/netstat /proc/$$/stat")
 
 Finding = tuple[str, str]  # kind and subject
 
@@ -26,6 +26,8 @@ class Counters:
     def __init__(self, text: str) -> None:
         _, *parts = re.split(r"^==> (.*) <==\n", text, flags=re.M)
         self.files = dict(zip(parts[::2], parts[1::2]))
+        self.shell = next(text for path, text in self.files.items()
+                          if re.fullmatch(r"/proc/\d+/stat", path)).split()
 
     def text(self, file: str) -> str:
         return next(text for path, text in self.files.items()
@@ -53,6 +55,7 @@ class Incident:
     before: Counters
     after: Counters
     reports: list[Json]
+    cpus: int
 
     @property
     def seconds(self) -> float:
@@ -72,10 +75,15 @@ class Incident:
 
     def busy(self, cpu: str = "cpu") -> float:
         """From idle time, which is exact where the rest is sampled."""
-        cpus = 1 if cpu != "cpu" else len(
-            re.findall(r"^cpu\d", self.after.text("stat"), re.M))
+        cpus = self.cpus if cpu == "cpu" else 1
         idle = sum(self.growth("stat", cpu)[3:5]) / 100
         return 1 - idle / cpus / self.seconds
+
+    def load(self) -> float:
+        """The CPUs' worth in use, less what it took to watch."""
+        old, new = (sum(map(int, counters.shell[15:17]))
+                    for counters in (self.before, self.after))
+        return self.busy() * self.cpus - (new - old) / 100 / self.seconds
 
     def iowait(self) -> float:
         return self.rate("stat", "cpu", 4) / 100
@@ -144,4 +152,4 @@ def stage(guest: Guest, trouble: str, witnesses: str = "",
     reports = out.json_lines("reports")
     equal(len(reports), RUNS)
     return Incident(out, Counters(out.text("before")),
-                    Counters(out.text("after")), reports)
+                    Counters(out.text("after")), reports, guest.machine.cpus)
