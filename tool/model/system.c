@@ -1,121 +1,208 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The difference between two readings of /proc and /sys. */
+/* The difference between two readings of /proc and /sys, and sums of those. */
 #include "model/system.h"
 
-/* The kernel prints some counters in 32 bits: disk times, and every long. */
-static bool wrapped(uint64_t before, uint64_t after)
+#include <string.h>
+
+#include "model/fields.h"
+
+/* Far deeper than any family of processes, unless a reused pid made a loop. */
+#define MAX_GENERATIONS 64
+
+void system_init(struct system *system)
 {
-	return before <= UINT32_MAX && before > after &&
+	table_blank(system_tables, system);
+}
+
+const char *system_gap(const struct system *system, const char *name)
+{
+	const struct sys_gap *gap =
+		vec_find(&system->gaps, &name, compare_names);
+
+	return gap ? gap->reason : NULL;
+}
+
+/* Looks among the first @count rows for the one with the key of @row. */
+static void *find_row(const struct field_table *table,
+		      const struct system *system, size_t count,
+		      const void *row)
+{
+	if (!count)
+		return NULL;
+	if (!table->compare)
+		return table_row(table, system, 0);
+	return search_array(row, table_row(table, system, 0), count,
+			    table->row_size, table->compare);
+}
+
+static bool wrapped(const struct field *field, uint64_t before, uint64_t after)
+{
+	return field->wraps && before <= UINT32_MAX && before > after &&
 	       before - after > UINT32_MAX / 2;
 }
 
-static uint64_t rise32(uint64_t before, uint64_t after)
+static bool is_same_thing(const struct field_table *table, const void *old,
+			  const void *row)
 {
-	return wrapped(before, after) ? (uint32_t)(after - before) :
-					rise(before, after);
-}
+	for_each_field(field, table) {
+		uint64_t before, after;
 
-static bool restarted(uint64_t before, uint64_t after)
-{
-	return before != ABSENT && after < before && !wrapped(before, after);
-}
-
-/* The earlier reading of a member, if there is one. */
-#define EARLIER(old, member) ((old) ? (old)->member : ABSENT)
-
-static void subtract_cpu(struct sys_cpu *cpu, const struct sys_cpu *old)
-{
-	for (int i = 0; i < TICK_COUNT; i++)
-		cpu->ticks[i] = rise(EARLIER(old, ticks[i]), cpu->ticks[i]);
-	cpu->run_delay_ns = rise(EARLIER(old, run_delay_ns), cpu->run_delay_ns);
-	cpu->machine_checks =
-		rise(EARLIER(old, machine_checks), cpu->machine_checks);
-}
-
-static void subtract_disk(struct sys_disk *disk, const struct sys_disk *old)
-{
-	if (old &&
-	    (old->device != disk->device || old->sequence != disk->sequence ||
-	     restarted(old->requests[0], disk->requests[0]) ||
-	     restarted(old->requests[1], disk->requests[1])))
-		old = NULL;
-	for (int i = 0; i < 2; i++) {
-		disk->requests[i] =
-			rise32(EARLIER(old, requests[i]), disk->requests[i]);
-		disk->sectors[i] =
-			rise32(EARLIER(old, sectors[i]), disk->sectors[i]);
+		if (field->type != FIELD_NUMBER)
+			continue;
+		before = *field_number(field, old);
+		after = *field_number(field, row);
+		if (field->role == ROLE_IDENTITY && before != after)
+			return false;
+		if (field->witness && before != ABSENT && after < before &&
+		    !wrapped(field, before, after))
+			return false;
 	}
-	disk->busy_ms = rise32(EARLIER(old, busy_ms), disk->busy_ms);
-	disk->weighted_ms =
-		rise32(EARLIER(old, weighted_ms), disk->weighted_ms);
+	return true;
 }
 
-static void subtract_link(struct sys_link *link, const struct sys_link *old)
+static void subtract_row(const struct field_table *table, void *row,
+			 const void *old)
 {
-	if (old && (old->index != link->index ||
-		    restarted(old->packets[0], link->packets[0]) ||
-		    restarted(old->packets[1], link->packets[1])))
+	if (old && !is_same_thing(table, old, row))
 		old = NULL;
-	for (int i = 0; i < 2; i++) {
-		link->bytes[i] = rise32(EARLIER(old, bytes[i]), link->bytes[i]);
-		link->packets[i] =
-			rise32(EARLIER(old, packets[i]), link->packets[i]);
-		link->errors[i] =
-			rise32(EARLIER(old, errors[i]), link->errors[i]);
-		link->drops[i] = rise32(EARLIER(old, drops[i]), link->drops[i]);
-		link->overruns[i] =
-			rise32(EARLIER(old, overruns[i]), link->overruns[i]);
+	for_each_field(field, table) {
+		uint64_t before, *value;
+
+		if (field->type != FIELD_NUMBER)
+			continue;
+		before = old ? *field_number(field, old) : ABSENT;
+		value = field_number(field, row);
+		if (field->role == ROLE_COUNTER)
+			*value = wrapped(field, before, *value) ?
+					 (uint32_t)(*value - before) :
+					 rise(before, *value);
+		else if (field->role == ROLE_FIRST ||
+			 (field->role == ROLE_LOWEST && before < *value))
+			*value = before;
 	}
 }
 
-static void subtract_quota(struct sys_quota *quota, const struct sys_quota *old)
+static struct sys_process *find_process(const struct system *system,
+					const struct sys_process *like)
 {
-	if (old && (restarted(old->periods, quota->periods) ||
-		    restarted(old->usage_ns, quota->usage_ns)))
-		old = NULL;
-	quota->usage_ns = rise(EARLIER(old, usage_ns), quota->usage_ns);
-	quota->periods = rise(EARLIER(old, periods), quota->periods);
-	quota->throttled_periods =
-		rise(EARLIER(old, throttled_periods), quota->throttled_periods);
-	quota->throttled_ns =
-		rise(EARLIER(old, throttled_ns), quota->throttled_ns);
+	return vec_find(&system->processes, like,
+			SYSTEM_TABLE(processes)->compare);
 }
 
-static void subtract_memory(struct sys_memory *memory,
-			    const struct sys_memory *old)
+/*
+ * A parent inherits all the I/O of a child that it reaps. What the child had
+ * done before the window must not show in it.
+ */
+static void discount_reaped(struct system *delta, const struct system *before,
+			    const struct sys_process *gone)
 {
-	memory->swapped_in = rise32(old->swapped_in, memory->swapped_in);
-	memory->swapped_out = rise32(old->swapped_out, memory->swapped_out);
-	memory->reclaim_stalls =
-		rise32(old->reclaim_stalls, memory->reclaim_stalls);
-	memory->oom_kills = rise32(old->oom_kills, memory->oom_kills);
+	const struct sys_process *ancestor = gone;
+	struct sys_process *heir = NULL;
+
+	for (int i = 0; !heir && i < MAX_GENERATIONS; i++) {
+		ancestor = vec_find(&before->processes, &ancestor->parent,
+				    compare_ids);
+		if (!ancestor)
+			return;
+		heir = find_process(delta, ancestor);
+	}
+	for (int i = 0; heir && heir->reaped_faults && i < 2; i++)
+		heir->io_bytes[i] = rise(gone->io_bytes[i], heir->io_bytes[i]);
 }
 
-#define SUBTRACT_EACH(list, subtract, compare)                            \
-	do {                                                              \
-		delta->list.count = 0;                                    \
-		vec_for_each(item, &after->list) {                        \
-			*vec_push(arena, &delta->list) = *item;           \
-			subtract(&delta->list.at[delta->list.count - 1],  \
-				 vec_find(&before->list, item, compare)); \
-		}                                                         \
-	} while (0)
+static void settle_processes(struct system *delta, const struct system *before,
+			     const struct system *after)
+{
+	for (size_t i = 0; i < after->processes.count; i++) {
+		const struct sys_process *process = &after->processes.at[i];
+
+		if (process->start_ns < before->span_ns ||
+		    find_process(before, process))
+			continue;
+		delta->processes.at[i] = *process;
+		delta->processes.at[i].files_before = ABSENT;
+	}
+	vec_for_each(process, &before->processes)
+		if (!find_process(after, process))
+			discount_reaped(delta, before, process);
+}
 
 void system_subtract(struct arena *arena, struct system *delta,
 		     const struct system *before, const struct system *after)
 {
-	*delta = *after;
-	if (before->runnable < after->runnable)
-		delta->runnable = before->runnable;
-	for (int i = 0; i < PRESSURE_COUNT; i++) {
-		delta->pressure[i].some_ns = rise(before->pressure[i].some_ns,
-						  after->pressure[i].some_ns);
-		delta->pressure[i].full_ns = rise(before->pressure[i].full_ns,
-						  after->pressure[i].full_ns);
+	system_init(delta);
+	for_each_field(field, system_tables)
+		*field_number(field, delta) = *field_number(field, after);
+	subtract_row(system_tables, delta, before);
+	for_each_system_table(table) {
+		size_t count = table->compare ? table_length(table, after) : 0;
+
+		for (size_t i = 0; i < count; i++) {
+			void *row = table_push(table, arena, delta);
+
+			memcpy(row, table_row(table, after, i),
+			       table->row_size);
+			subtract_row(table, row,
+				     find_row(table, before,
+					      table_length(table, before),
+					      row));
+		}
 	}
-	subtract_memory(&delta->memory, &before->memory);
-	SUBTRACT_EACH(cpus, subtract_cpu, compare_ids);
-	SUBTRACT_EACH(disks, subtract_disk, compare_names);
-	SUBTRACT_EACH(links, subtract_link, compare_names);
-	SUBTRACT_EACH(quotas, subtract_quota, compare_names);
+	settle_processes(delta, before, after);
+	vec_for_each(message, &delta->messages)
+		message->in_window =
+			before->log.errors != ABSENT &&
+			!vec_find(&before->messages, message, compare_ids);
+}
+
+static void add_number(const struct field *field, uint64_t *sum, uint64_t next)
+{
+	if (*sum == ABSENT || field->role < ROLE_FIRST)
+		*sum = next;
+	else if (field->role == ROLE_COUNTER && next != ABSENT)
+		*sum += next;
+	else if (field->role == ROLE_LOWEST && next < *sum)
+		*sum = next;
+}
+
+static void add_text(struct arena *arena, const char **sum, const char *next)
+{
+	if (next && (!*sum || strcmp(*sum, next) != 0))
+		*sum = arena_strdup(arena, next);
+}
+
+static void add_row(struct arena *arena, const struct field_table *table,
+		    void *sum, const void *next, bool first)
+{
+	for_each_field(field, table) {
+		if (field->type == FIELD_NUMBER)
+			add_number(field, field_number(field, sum),
+				   *field_number(field, next));
+		else if (field->type == FIELD_TEXT)
+			add_text(arena, field_text(field, sum),
+				 *field_text(field, next));
+		else if (first || field->role != ROLE_FIRST)
+			*field_flag(field, sum) = *field_flag(field, next);
+	}
+}
+
+void system_add(struct arena *arena, struct system *sum,
+		const struct system *next)
+{
+	for_each_system_table(table) {
+		size_t sorted = table_length(table, sum);
+
+		for (size_t i = 0; i < table_length(table, next); i++) {
+			const void *row = table_row(table, next, i);
+			void *old = find_row(table, sum, sorted, row);
+
+			add_row(arena, table,
+				old ? old : table_push(table, arena, sum), row,
+				!old);
+		}
+		if (table_length(table, sum) > sorted)
+			sort_array(table_row(table, sum, 0),
+				   table_length(table, sum), table->row_size,
+				   table->compare);
+	}
 }

@@ -72,7 +72,7 @@ static int read_module(const struct source *source, struct tree *tree,
 	int failure = ENOENT, result;
 
 	if (!*source->root)
-		failure = genl_fetch(source->parts & ~PART_SYSTEM,
+		failure = genl_fetch(source->parts & ~PARTS_OF_TOOL,
 				     exited_since_ns, &stream);
 	/* debugfs also serves root without CAP_NET_ADMIN. */
 	if (failure == ENOENT || failure == EPERM) {

@@ -75,7 +75,9 @@ static void read_machine_checks(struct tree *tree, struct system *system)
 static struct sys_pressure read_pressure(struct tree *tree, const char *name)
 {
 	char *text = tree_read(tree, "/proc/pressure/%s", name);
-	struct sys_pressure pressure = { ABSENT, ABSENT };
+	struct sys_pressure pressure = { ABSENT,
+					 ABSENT,
+					 { ABSENT, ABSENT, ABSENT } };
 	const char *line;
 
 	while ((line = next_line(&text))) {
@@ -182,7 +184,8 @@ static uint64_t read_uptime(struct tree *tree)
 
 void system_read(struct tree *tree, struct arena *arena, struct system *system)
 {
-	*system = (struct system){ .span_ns = read_uptime(tree) };
+	system_init(system);
+	system->span_ns = read_uptime(tree);
 	read_stat(tree, arena, system);
 	read_schedstat(tree, system);
 	system->pressure[PRESSURE_CPU] = read_pressure(tree, "cpu");
