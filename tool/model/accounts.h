@@ -32,7 +32,8 @@ struct task {
 	const char *comm, *cgroup;
 	uint64_t states[STATE_COUNT];
 	/* Levels, of a live thread: see SATACCT_REC_THREAD for when each is known. */
-	uint64_t state, cpu, call, address;
+	uint64_t state, cpu, call, address, priority;
+	bool kernel;
 };
 
 struct tasks {
