@@ -2,7 +2,11 @@
 /* satacct runq, disk and throttle: the commands that print histograms. */
 #include "analysis/latency.h"
 
+#include "analysis/culprits.h"
 #include "cmd/watch.h"
+
+#define BLAME_PARTS \
+	(SATACCT_PART_THREADS | SATACCT_PART_CGROUPS | SATACCT_PART_BLAME)
 
 static struct runq_view runq_view(const struct options *options)
 {
@@ -25,10 +29,28 @@ static void show_runq(struct watch *watch, const struct window *window)
 	output_report(&watch->output, &report);
 }
 
+static void show_holders(struct watch *watch, const struct window *window)
+{
+	struct report report;
+
+	analyse_holders(&report, window, &watch->filter,
+			options_by(watch->options, "cgroup"));
+	output_report(&watch->output, &report);
+}
+
 static int run_runq(const struct options *options)
 {
 	struct runq_view view = runq_view(options);
 
+	if (options->given[OPT_BLAME]) {
+		if (view.by == BY_CPU || view.on_cpu || view.busy)
+			die(EXIT_USAGE,
+			    "blame is not kept for each CPU; drop --by cpu, --on-cpu and --busy, or --blame");
+		return watch_run(options, BLAME_PARTS, show_holders);
+	}
+	if (options->given[OPT_PID] || options_by(options, "process"))
+		die(EXIT_USAGE,
+		    "histograms are not kept for processes; add --blame, or try 'satacct offcpu'");
 	if (view.by != BY_CGROUP && !options->given[OPT_CGROUP])
 		return watch_run(options, SATACCT_PART_CPUS, show_runq);
 	if (view.by == BY_CPU || view.on_cpu || view.busy)
@@ -40,14 +62,16 @@ static int run_runq(const struct options *options)
 const struct command runq_command = {
 	.syntax = { "runq",
 		    WINDOW_OPTIONS | OPTION(CGROUP) | OPTION(BY) |
-			    OPTION(ON_CPU) | OPTION(BUSY),
-		    OPERANDS_INTERVAL, "cpu|cgroup", 0 },
+			    OPTION(ON_CPU) | OPTION(BUSY) | OPTION(BLAME) |
+			    OPTION(PID),
+		    OPERANDS_INTERVAL, "cpu|cgroup|process", 0 },
 	.usage = "[INTERVAL [COUNT]]",
 	.summary = "how long threads waited for a CPU",
 	.description =
-		"Shows a histogram of the waits for a CPU. Time held back by a quota is not in it: see 'satacct throttle'.",
+		"Shows a histogram of the waits for a CPU. Time held back by a quota is not in it: see 'satacct throttle'. With --blame, shows who held the CPU meanwhile; -p and -c then choose who waited.",
 	.example = "sudo satacct runq --by cgroup 5 1",
-	.reports = (const struct report_type *const[]){ &runq_report, NULL },
+	.reports = (const struct report_type *const[]){ &runq_report,
+							&holders_report, NULL },
 	.run = run_runq,
 };
 
@@ -59,21 +83,44 @@ static void show_disk(struct watch *watch, const struct window *window)
 	output_report(&watch->output, &report);
 }
 
+static void show_issuers(struct watch *watch, const struct window *window)
+{
+	struct report report;
+
+	analyse_issuers(&report, window, &watch->filter,
+			options_by(watch->options, "cgroup"));
+	output_report(&watch->output, &report);
+}
+
 static int run_disk(const struct options *options)
 {
+	const char *const *given = options->given;
+
+	if (given[OPT_PID] && options_by(options, "cgroup"))
+		die(EXIT_USAGE,
+		    "a cgroup's row cannot be cut down to one process; drop -p or --by cgroup");
+	if (given[OPT_BLAME])
+		return watch_run(options, SATACCT_PART_DISKS | BLAME_PARTS,
+				 show_issuers);
+	if (given[OPT_BY] || given[OPT_PID] || given[OPT_CGROUP])
+		die(EXIT_USAGE,
+		    "latency is kept for whole disks; add --blame, or drop -p, -c and --by");
 	return watch_run(options, SATACCT_PART_DISKS, show_disk);
 }
 
 const struct command disk_command = {
-	.syntax = { "disk", WINDOW_OPTIONS | OPTION(DISK), OPERANDS_INTERVAL,
-		    NULL, 0 },
+	.syntax = { "disk",
+		    WINDOW_OPTIONS | OPTION(DISK) | OPTION(BLAME) | OPTION(BY) |
+			    OPTION(PID) | OPTION(CGROUP),
+		    OPERANDS_INTERVAL, "process|cgroup", 0 },
 	.usage = "[INTERVAL [COUNT]]",
 	.summary =
 		"how long disk requests queued, and how long they were served",
 	.description =
-		"Shows histograms for each disk and operation. Long queue times mean too much work for the disk; long service times mean a slow disk.",
+		"Shows histograms for each disk and operation. Long queue times mean too much work for the disk; long service times mean a slow disk. With --blame, shows who issued the I/O.",
 	.example = "sudo satacct disk -d /dev/sda 10 1",
-	.reports = (const struct report_type *const[]){ &disk_report, NULL },
+	.reports = (const struct report_type *const[]){ &disk_report,
+							&issuers_report, NULL },
 	.run = run_disk,
 };
 

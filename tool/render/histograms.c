@@ -108,6 +108,23 @@ static void print_percentiles(struct page *page, const struct hist *hist)
 	}
 }
 
+static void print_modes(struct page *page, const struct series *series)
+{
+	struct arena *arena = page->arena;
+	struct mode modes[2];
+
+	if (!series->hist || !hist_modes(series->hist, modes))
+		return;
+	page_left(page, 2, INK_YELLOW,
+		  arena_printf(
+			  arena, "%s has two modes: %s around %s, %s around %s",
+			  series->label, format_share(arena, modes[0].share),
+			  format_ns(arena, (double)modes[0].ns),
+			  format_share(arena, modes[1].share),
+			  format_ns(arena, (double)modes[1].ns)));
+	page_end_line(page);
+}
+
 static void print_statistics(struct page *page, const struct block *block)
 {
 	static const char *const headings[] = { "count", "sum", "mean", "p50",
@@ -125,6 +142,8 @@ static void print_statistics(struct page *page, const struct block *block)
 				  NOT_MEASURABLE);
 		page_end_line(page);
 	}
+	vec_for_each(series, &block->series)
+		print_modes(page, series);
 }
 
 static const char *bar(struct page *page, const struct series *series,

@@ -62,7 +62,34 @@ static struct json_object *json_states(const uint64_t *states)
 	return object;
 }
 
-static struct json_object *json_hist(const struct hist *hist)
+static struct json_object *json_real(struct arena *arena, double value)
+{
+	if (isnan(value))
+		return NULL;
+	return need_memory(json_object_new_double_s(
+		value, arena_printf(arena, "%.9g", value)));
+}
+
+static struct json_object *json_modes(struct arena *arena,
+				      const struct hist *hist)
+{
+	struct json_object *list = new_array();
+	struct mode modes[2];
+
+	if (!hist_modes(hist, modes))
+		return list;
+	for (size_t i = 0; i < ARRAY_SIZE(modes); i++) {
+		struct json_object *object = json_new();
+
+		json_put(object, "ns", json_number(modes[i].ns));
+		json_put(object, "share", json_real(arena, modes[i].share));
+		json_object_array_add(list, object);
+	}
+	return list;
+}
+
+static struct json_object *json_hist(struct arena *arena,
+				     const struct hist *hist)
 {
 	struct json_object *object = json_new(), *buckets = new_array();
 
@@ -73,6 +100,7 @@ static struct json_object *json_hist(const struct hist *hist)
 	json_put(object, "p99_ns", json_number(hist_percentile(hist, 0.99)));
 	json_put(object, "p999_ns", json_number(hist_percentile(hist, 0.999)));
 	json_put(object, "max_ns", json_number(hist_max(hist)));
+	json_put(object, "modes", json_modes(arena, hist));
 	vec_for_each(bucket, &hist->buckets) {
 		struct json_object *triple = new_array();
 
@@ -93,8 +121,7 @@ static struct json_object *json_value(struct arena *arena,
 	if (figure->unit == UNIT_NS || figure->unit == UNIT_BYTES ||
 	    figure->unit == UNIT_COUNT)
 		return json_number((uint64_t)round(figure->value));
-	return need_memory(json_object_new_double_s(
-		figure->value, arena_printf(arena, "%.9g", figure->value)));
+	return json_real(arena, figure->value);
 }
 
 static struct json_object *json_figures(struct arena *arena,
@@ -118,14 +145,17 @@ static struct json_object *json_cell(struct arena *arena, enum cell_type type,
 				     const struct cell *cell)
 {
 	switch (type) {
+	case CELL_SHARE:
+		return json_real(arena, cell->share);
 	case CELL_NAME:
+	case CELL_WORDS:
 		return json_name(arena, cell->name);
 	case CELL_FLAG:
 		return json_flag(cell->number);
 	case CELL_STATES:
 		return json_states(cell->states);
 	case CELL_HIST:
-		return cell->hist ? json_hist(cell->hist) : NULL;
+		return cell->hist ? json_hist(arena, cell->hist) : NULL;
 	case CELL_FIGURES:
 		return json_figures(arena, &cell->figures);
 	default:
@@ -133,6 +163,10 @@ static struct json_object *json_cell(struct arena *arena, enum cell_type type,
 	}
 }
 
+static struct json_object *json_rows(struct arena *arena,
+				     const struct rows *rows);
+
+// NOLINTNEXTLINE(misc-no-recursion): only as deep as the column tables nest
 static void put_cells(struct arena *arena, struct json_object *object,
 		      const struct column *columns, const struct cell *cells,
 		      size_t count)
@@ -140,7 +174,26 @@ static void put_cells(struct arena *arena, struct json_object *object,
 	for (size_t i = 0; i < count; i++)
 		if (cells[i].applies)
 			json_put(object, columns[i].key,
-				 json_cell(arena, columns[i].type, &cells[i]));
+				 columns[i].type == CELL_ROWS ?
+					 json_rows(arena, &cells[i].rows) :
+					 json_cell(arena, columns[i].type,
+						   &cells[i]));
+}
+
+// NOLINTNEXTLINE(misc-no-recursion)
+static struct json_object *json_rows(struct arena *arena,
+				     const struct rows *rows)
+{
+	struct json_object *list = new_array();
+
+	vec_for_each(row, rows) {
+		struct json_object *entry = json_new();
+
+		put_cells(arena, entry, rows->type->columns, row->cells,
+			  rows->type->column_count);
+		json_object_array_add(list, entry);
+	}
+	return list;
 }
 
 static const char *rfc3339(struct arena *arena, const struct timespec *time)

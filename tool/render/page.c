@@ -3,6 +3,7 @@
 #include "render/page.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <string.h>
 
 #include "util/escape.h"
@@ -45,7 +46,11 @@ const char *cell_text(struct page *page, enum cell_type type,
 {
 	if (!cell->applies)
 		return "";
-	if (type == CELL_NAME)
+	if (type == CELL_SHARE)
+		return isnan(cell->share) ?
+			       "-" :
+			       format_share(page->arena, cell->share);
+	if (type == CELL_NAME || type == CELL_WORDS)
 		return cell->name ? escape_terminal(page->arena, cell->name) :
 				    "-";
 	if (cell->number == ABSENT)

@@ -33,25 +33,38 @@ static size_t natural_width(struct page *page, size_t index)
 		       widest;
 }
 
-/* A line has room for one name, which gives way when the line is too long. */
+static bool is_text(const struct column *column)
+{
+	return column->type == CELL_NAME || column->type == CELL_WORDS;
+}
+
+/* A line shows one name. When it is too long, the widest text gives way. */
 static size_t *column_widths(struct page *page)
 {
 	const struct report_type *type = page->report->type;
 	size_t *widths =
 		arena_array(page->arena, type->column_count, sizeof(*widths));
-	size_t total = 0, *name = NULL;
+	size_t total = 0;
+	bool named = false;
 
 	for (size_t i = 0; i < type->column_count; i++) {
 		bool is_name = type->columns[i].type == CELL_NAME;
 
-		widths[i] = is_name && name ? 0 : natural_width(page, i);
-		if (is_name && widths[i])
-			name = &widths[i];
+		widths[i] = is_name && named ? 0 : natural_width(page, i);
+		named |= is_name && widths[i];
 		total += widths[i] ? widths[i] + GAP : 0;
 	}
-	for (; name && total > PAGE_WIDTH + GAP && *name > NARROWEST_NAME;
-	     total--)
-		--*name;
+	for (; total > PAGE_WIDTH + GAP; total--) {
+		size_t *widest = NULL;
+
+		for (size_t i = 0; i < type->column_count; i++)
+			if (is_text(&type->columns[i]) &&
+			    widths[i] > (widest ? *widest : NARROWEST_NAME))
+				widest = &widths[i];
+		if (!widest)
+			break;
+		--*widest;
+	}
 	return widths;
 }
 
@@ -99,8 +112,7 @@ static void print_row(struct page *page, const size_t *widths,
 
 		if (row && column->type == CELL_STATES)
 			print_states(page, start, row->cells[i].states);
-		else if (column->type == CELL_NAME ||
-			 column->type == CELL_STATES)
+		else if (is_text(column) || column->type == CELL_STATES)
 			page_left(page, start, ink,
 				  shorten(page, text, widths[i]));
 		else

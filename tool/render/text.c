@@ -120,6 +120,10 @@ void render_text(FILE *out, struct report *report,
 		print_wrapped(out, "", report->headline);
 	else
 		print_title(&page);
+	if (report->opening) {
+		print_wrapped(out, "", report->opening);
+		fputc('\n', out);
+	}
 	if (page.rows.count)
 		layouts[report->type->layout].print(&page);
 	else if (report->if_empty)

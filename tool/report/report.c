@@ -36,6 +36,15 @@ struct row *report_add_row(struct report *report)
 	return row;
 }
 
+struct cell *report_nest_row(struct report *report, struct cell *cell)
+{
+	struct row *row = vec_push(&report->arena, &cell->rows);
+
+	row->cells = arena_array(&report->arena, cell->rows.type->column_count,
+				 sizeof(struct cell));
+	return row->cells;
+}
+
 void report_not_measured(struct report *report, const char *name,
 			 const char *reason)
 {

@@ -19,6 +19,9 @@ enum cell_type {
 	CELL_STATES,
 	CELL_HIST,
 	CELL_FIGURES,
+	CELL_WORDS, /* a name that a table shows beside its first */
+	CELL_SHARE,
+	CELL_ROWS, /* a list of rows of its own, for JSON */
 };
 
 struct column {
@@ -53,6 +56,12 @@ struct figures {
 	size_t count;
 };
 
+struct rows {
+	const struct report_type *type;
+	struct row *at;
+	size_t count;
+};
+
 /* A name or histogram that is NULL, or an ABSENT number, is not measurable. */
 struct cell {
 	bool applies; /* if not, the row has no such key */
@@ -62,6 +71,8 @@ struct cell {
 		const uint64_t *states; /* STATE_COUNT times */
 		const struct hist *hist;
 		struct figures figures;
+		double share; /* NAN if it is not measurable */
+		struct rows rows;
 	};
 };
 
@@ -96,6 +107,7 @@ struct report {
 	const struct report_type *type;
 	const char *title;
 	const char *headline; /* if set, text opens with it and not the title */
+	const char *opening; /* if set, text has it before the rows */
 	const char *noun; /* what a row stands for: "thread" */
 	const char *if_empty; /* said in place of no rows */
 	struct timespec time;
@@ -114,6 +126,9 @@ void report_free(struct report *report);
 
 /* The row is good until the next is added. */
 struct row *report_add_row(struct report *report);
+
+/* Adds a row to a CELL_ROWS cell, and gives its cells. */
+struct cell *report_nest_row(struct report *report, struct cell *cell);
 
 /* The first reason given for a name stands. */
 void report_not_measured(struct report *report, const char *name,
@@ -135,6 +150,16 @@ static inline struct cell name_cell(const char *name)
 static inline struct cell number_cell(uint64_t number)
 {
 	return (struct cell){ .applies = true, .number = number };
+}
+
+static inline struct cell share_cell(double share)
+{
+	return (struct cell){ .applies = true, .share = share };
+}
+
+static inline struct cell rows_cell(const struct report_type *type)
+{
+	return (struct cell){ .applies = true, .rows.type = type };
 }
 
 static inline struct cell states_cell(const uint64_t *states)
