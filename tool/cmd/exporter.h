@@ -1,0 +1,41 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* What export and serve share: from the module to an exposition. */
+#ifndef SATACCT_CMD_EXPORTER_H
+#define SATACCT_CMD_EXPORTER_H
+
+#include "analysis/totals.h"
+#include "cmd/options.h"
+#include "source/source.h"
+
+#define EXPORTER_OPTIONS \
+	(OPTION(MAX_SERIES) | OPTION(STATE_FILE) | OPTION(SYSROOT))
+
+struct exporter {
+	struct source source;
+	uint64_t max_series;
+	const char *state_path;
+	int state; /* -1 while the totals are only in memory */
+	struct error why_unkept; /* until it has been said */
+	struct totals totals;
+	bool said_shared;
+	/* Of the last reading. */
+	bool up;
+	char *text;
+	size_t size;
+};
+
+/*
+ * Checks the options and opens the state file, or ends the program. Interrupts
+ * are caught from here on, so that none tears that file.
+ */
+void exporter_open(struct exporter *exporter, const struct options *options);
+
+/*
+ * Makes the text, and says on stderr if the module has gone missing. Until
+ * exporter_release(), other exporters wait.
+ */
+void exporter_read(struct exporter *exporter);
+void exporter_release(struct exporter *exporter);
+void exporter_close(struct exporter *exporter);
+
+#endif

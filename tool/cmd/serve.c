@@ -1,0 +1,18 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* satacct serve, as every build describes it. */
+#include "cmd/serve.h"
+
+#include "cmd/command.h"
+#include "cmd/exporter.h"
+
+const struct command serve_command = {
+	.syntax = { "serve", EXPORTER_OPTIONS | OPTION(LISTEN) | OPTION(USER),
+		    OPERANDS_NONE, NULL, 0 },
+	.usage = "",
+	.summary = "metrics for Prometheus, over HTTP",
+	.description =
+		"Answers GET /metrics with what 'satacct export' prints, on 127.0.0.1:" SERVE_PORT
+		" unless --listen says otherwise; ':PORT' is every address. A process with no privileges answers the clients, and another, which reads the module at most once a second, keeps only the two capabilities that this takes. There is no TLS and no password.",
+	.example = "sudo satacct serve --listen :" SERVE_PORT,
+	.run = run_serve,
+};
