@@ -177,7 +177,7 @@ def text_fits_80_columns(guest):
         assert text and "\x1b" not in text, f"satacct {words}: {text!r}"
         for line in text.splitlines():
             assert len(line.expandtabs()) <= 80, f"satacct {words}:\n{line}"
-    contains(out.text("0"), "nullb0", "saturated", "fifteen-letters")
+    contains(out.text("0"), "disk-saturated nullb0", "fifteen-letters")
 
 
 @scenario()

@@ -1,14 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* satacct use, and bare satacct, which adds the worst of offcpu to it. */
+/* satacct use. */
 #include "analysis/use.h"
 
-#include "analysis/ledger.h"
 #include "cmd/watch.h"
 
 #define USE_PARTS                                                 \
 	(PART_SYSTEM | SATACCT_PART_CGROUPS | SATACCT_PART_CPUS | \
 	 SATACCT_PART_DISKS)
-#define OVERVIEW_THREADS 8
 
 static void show_use(struct watch *watch, const struct window *window)
 {
@@ -18,30 +16,9 @@ static void show_use(struct watch *watch, const struct window *window)
 	output_report(&watch->output, &report);
 }
 
-static void show_overview(struct watch *watch, const struct window *window)
-{
-	struct text_style *style = &watch->output.style;
-	size_t top = style->top;
-	struct report report;
-
-	show_use(watch, window);
-	if (window->module_missing || watch->output.json)
-		return;
-	analyse_offcpu(&report, window, &watch->filter, BY_THREAD);
-	style->top = top ? top : OVERVIEW_THREADS;
-	output_report(&watch->output, &report);
-	style->top = top;
-}
-
 static int run_use(const struct options *options)
 {
 	return watch_run(options, USE_PARTS, show_use);
-}
-
-static int run_overview(const struct options *options)
-{
-	return watch_run(options, USE_PARTS | SATACCT_PART_THREADS,
-			 show_overview);
 }
 
 const struct command use_command = {
@@ -55,13 +32,4 @@ const struct command use_command = {
 	.example = "sudo satacct use 5 3        three reports of five seconds",
 	.reports = (const struct report_type *const[]){ &use_report, NULL },
 	.run = run_use,
-};
-
-const struct command overview_command = {
-	.syntax = { NULL, WINDOW_OPTIONS, OPERANDS_INTERVAL, NULL, 0 },
-	.usage = "[INTERVAL [COUNT]]",
-	.description =
-		"Tells where a machine's time went and what it queues for. With no command it shows the table of 'use' and the top of 'offcpu'.",
-	.example = "sudo satacct load && sudo satacct",
-	.run = run_overview,
 };

@@ -257,6 +257,7 @@ void render_json(FILE *out, struct report *report)
 			  type->column_count);
 		json_object_array_add(rows, entry);
 	}
-	json_put(object, "rows", rows);
+	json_put(object, type->layout == LAYOUT_FINDINGS ? "findings" : "rows",
+		 rows);
 	json_emit(out, object);
 }

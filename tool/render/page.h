@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* What the text layouts share. Only render/ includes this. */
+/* What the text layouts share. */
 #ifndef SATACCT_RENDER_PAGE_H
 #define SATACCT_RENDER_PAGE_H
 
@@ -47,5 +47,6 @@ const char *lost_text(struct arena *arena, const struct counter *lost,
 void layout_table(struct page *page);
 void layout_histograms(struct page *page);
 void layout_use(struct page *page);
+void layout_findings(struct page *page);
 
 #endif

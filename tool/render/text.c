@@ -15,6 +15,7 @@ static const struct {
 	[LAYOUT_TABLE] = { layout_table, 20 },
 	[LAYOUT_HISTOGRAMS] = { layout_histograms, 8 },
 	[LAYOUT_USE] = { layout_use, 24 },
+	[LAYOUT_FINDINGS] = { layout_findings, 8 },
 };
 
 static void choose_rows(struct page *page)

@@ -25,4 +25,7 @@ void render_text(FILE *out, struct report *report,
  */
 void print_wrapped(FILE *out, const char *lead, const char *text);
 
+/* "98% busy", "12.0 ms p99 wait" */
+const char *figure_phrase(struct arena *arena, const struct figure *figure);
+
 #endif

@@ -87,6 +87,7 @@ enum layout {
 	LAYOUT_TABLE, /* a line for each row */
 	LAYOUT_HISTOGRAMS, /* a block with bars for each row */
 	LAYOUT_USE,
+	LAYOUT_FINDINGS, /* a paragraph for each row; "findings" in JSON */
 };
 
 struct report_type {

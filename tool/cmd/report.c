@@ -1,0 +1,57 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* satacct report, which is also what bare satacct runs. */
+#include "analysis/findings.h"
+#include "cmd/report_page.h"
+#include "cmd/watch.h"
+
+#define EXIT_FINDING 3
+#define REPORT_PARTS                                                     \
+	(PART_SYSTEM | PART_PROCESSES | SATACCT_PART_THREADS |           \
+	 SATACCT_PART_CGROUPS | SATACCT_PART_CPUS | SATACCT_PART_DISKS | \
+	 SATACCT_PART_BLAME)
+#define REPORT_SYNTAX(name)                                             \
+	{                                                               \
+		name,                                                   \
+			WINDOW_OPTIONS | OPTION(PID) | OPTION(CGROUP) | \
+				OPTION(CHECK) | OPTION(HTML),           \
+			OPERANDS_INTERVAL, NULL, 5 * NS_PER_S           \
+	}
+
+static void show_findings(struct watch *watch, const struct window *window)
+{
+	struct report report;
+
+	analyse_findings(&report, window, &watch->filter);
+	if (report.rows.count && watch->options->given[OPT_CHECK])
+		watch->status = EXIT_FINDING;
+	output_report(&watch->output, &report);
+}
+
+static int run_report(const struct options *options)
+{
+	if (options->given[OPT_HTML])
+		return run_report_page(options);
+	return watch_run(options, REPORT_PARTS, show_findings);
+}
+
+const struct command report_command = {
+	.syntax = REPORT_SYNTAX("report"),
+	.usage = "[INTERVAL [COUNT]]",
+	.summary =
+		"name the bottleneck, who causes it and the evidence (the default)",
+	.description =
+		"Says what is short, who suffers and how much time they lose, who causes it, and what to run next: errors first, then the rest by time lost, with a cause ahead of its symptoms. A healthy machine gets an estimate of its headroom. With -p or -c it answers for that process or service alone. Without the module, or without root, it goes by /proc and /sys.",
+	.example = "sudo satacct report -c /system.slice/nginx.service",
+	.reports =
+		(const struct report_type *const[]){ &findings_report, NULL },
+	.run = run_report,
+};
+
+const struct command overview_command = {
+	.syntax = REPORT_SYNTAX(NULL),
+	.usage = "[INTERVAL [COUNT]]",
+	.description =
+		"Tells where a machine's time went and what it queues for. With no command it runs 'report', which names the bottleneck.",
+	.example = "sudo satacct load && sudo satacct",
+	.run = run_report,
+};
