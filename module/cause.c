@@ -95,22 +95,18 @@ static __always_inline u8 descriptor_cause(struct task_struct *task)
 	return file_cause(file, mount->mnt_sb);
 }
 
+static const u8 causes[] = {
+	[SA_CALL_UNKNOWN] = SATACCT_OTHER,  [SA_CALL_IO] = SATACCT_IO,
+	[SA_CALL_SYNC] = SATACCT_IO,	    [SA_CALL_LOCK] = SATACCT_LOCK,
+	[SA_CALL_FILE_LOCK] = SATACCT_LOCK, [SA_CALL_FUTEX] = SATACCT_LOCK,
+	[SA_CALL_NET] = SATACCT_NET,	    [SA_CALL_PIPE] = SATACCT_PIPE,
+	[SA_CALL_POLL] = SATACCT_POLL,	    [SA_CALL_SLEEP] = SATACCT_SLEEP,
+	[SA_CALL_CHILD] = SATACCT_CHILD,
+};
+
 static __always_inline u8 call_cause(struct task_struct *task,
 				     enum sa_call call, unsigned int state)
 {
-	static const u8 causes[] = {
-		[SA_CALL_UNKNOWN] = SATACCT_OTHER,
-		[SA_CALL_IO] = SATACCT_IO,
-		[SA_CALL_SYNC] = SATACCT_IO,
-		[SA_CALL_LOCK] = SATACCT_LOCK,
-		[SA_CALL_FILE_LOCK] = SATACCT_LOCK,
-		[SA_CALL_FUTEX] = SATACCT_LOCK,
-		[SA_CALL_NET] = SATACCT_NET,
-		[SA_CALL_PIPE] = SATACCT_PIPE,
-		[SA_CALL_SLEEP] = SATACCT_SLEEP,
-		[SA_CALL_CHILD] = SATACCT_CHILD,
-	};
-
 	if (call >= SA_CALL_READ)
 		return descriptor_cause(task);
 	/* Opening a FIFO or a terminal waits interruptibly. */
@@ -143,7 +139,7 @@ static __always_inline enum sa_call current_call(struct task_struct *task,
 	return call;
 }
 
-u8 sa_cause(struct task_struct *task, struct sa_clues *clues)
+static noinline u8 any_cause(struct task_struct *task, struct sa_clues *clues)
 {
 	const unsigned int state = sa_task_state(task);
 	const enum sa_call call = current_call(task, clues);
@@ -165,6 +161,23 @@ u8 sa_cause(struct task_struct *task, struct sa_clues *clues)
 	if (task->in_iowait)
 		return SATACCT_IO;
 	return call_cause(task, call, state);
+}
+
+/* The usual case of any_cause(): a plain wait, which the call alone explains. */
+u8 sa_cause(struct task_struct *task, struct sa_clues *clues)
+{
+	enum sa_call call;
+
+	if (unlikely(sa_task_state(task) & SA_TELLING_STATES ||
+		     task->flags & SA_TELLING_FLAGS ||
+		     sa_task_has_telling_bits(task) || clues->kernel_lock ||
+		     !task->mm || !task->files))
+		return any_cause(task, clues);
+	call = sa_task_call(task);
+	if (unlikely(call < SA_CALL_IO))
+		return any_cause(task, clues);
+	clues->last_call = call;
+	return call >= SA_CALL_READ ? descriptor_cause(task) : causes[call];
 }
 
 static struct sa_blocking futex_blocking(struct task_struct *task)

@@ -39,8 +39,8 @@ struct sa_disk_op {
 
 struct sa_disk {
 	/* For probes. `gendisk` and `queue` are keys, and are never followed. */
+	struct hlist_node by_gendisk; /* first, which shortens a lookup */
 	const struct gendisk *gendisk;
-	struct hlist_node by_gendisk;
 	struct sa_disk_cpu __percpu *cpus;
 	const struct request_queue *queue;
 	atomic_t waiting_bios; /* slots that sa_requests has for its bios */

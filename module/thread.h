@@ -22,8 +22,8 @@ struct sa_thread_sampling {
 
 struct sa_thread {
 	/* For probes. `task` is a key: they never follow it. */
+	struct hlist_node by_task; /* first, which shortens a lookup */
 	const struct task_struct *task;
-	struct hlist_node by_task;
 	const void *css_set; /* the task's, when `quota` was last checked */
 	struct sa_cgroup *quota; /* changed by the ledger's writers alone */
 	struct sa_cgroup *group; /* changed under sa_table_lock */

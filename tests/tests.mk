@@ -46,7 +46,7 @@ test-formats:
 	@$(PYTHON) -m formats $(ONLY)
 
 test-top:
-	@scripts/need-packages $(BUILD_DEBS) python3 tmux
+	@scripts/need-packages $(GUEST_DEBS) tmux ncurses-base
 	@$(MAKE) -s tool
 	@$(PYTHON) -m top $(ONLY)
 

@@ -53,9 +53,14 @@ static int print_help(const struct command *command)
 	options_print_help(stdout, &command->syntax);
 	if (!name)
 		puts("  -V, --version        show the version");
-	if (command->syntax.operands == OPERANDS_INTERVAL)
-		puts("\nINTERVAL is in seconds, or like 500ms. Alone, it repeats until Ctrl-C.\n"
-		     "With no INTERVAL there is one report, on one second.");
+	if (command->syntax.operands == OPERANDS_INTERVAL ||
+	    command->syntax.operands == OPERANDS_PID_INTERVAL)
+		puts("\nINTERVAL is in seconds, or like 500ms. Alone, it repeats until Ctrl-C.");
+	if (command->syntax.options & OPTION(SINCE_LOAD))
+		printf("With no INTERVAL there is one report, on %g s.\n",
+		       command->syntax.interval_ns ?
+			       (double)command->syntax.interval_ns / NS_PER_S :
+			       1);
 
 	for (size_t i = 0; command->reports && command->reports[i]; i++) {
 		const struct report_type *type = command->reports[i];

@@ -21,13 +21,20 @@
 
 #define SATACCT_LONGEST_NS ((1ULL << SATACCT_RANGE_BITS) - 1)
 
+#if defined(__KERNEL__) && defined(CONFIG_64BIT)
+#include <linux/bitops.h>
+#define SATACCT_TOP_BIT(value) __fls(value)
+#else
+#define SATACCT_TOP_BIT(value) (63UL - (unsigned long)__builtin_clzll(value))
+#endif
+
 /* For a duration that is known to be at most SATACCT_LONGEST_NS. */
 static inline unsigned long satacct_bucket_in_range(__u64 ns)
 {
-	const __u32 shift = 63U - SATACCT_OCTAVE_BITS -
-			    (__u32)__builtin_clzll(ns | SATACCT_OCTAVE);
+	const unsigned long shift =
+		SATACCT_TOP_BIT(ns | SATACCT_OCTAVE) - SATACCT_OCTAVE_BITS;
 
-	return (__u32)(shift * SATACCT_OCTAVE + (__u32)(ns >> shift));
+	return shift * SATACCT_OCTAVE + (unsigned long)(ns >> shift);
 }
 
 static inline __u32 satacct_bucket(__u64 ns)

@@ -16,6 +16,7 @@ enum sa_call {
 	SA_CALL_RESTART,
 	SA_CALL_PATH, /* a file system, if the wait is uninterruptible */
 	SA_CALL_FORK, /* the child, if the wait is killable: vfork() */
+	/* From here on, the call is enough. */
 	SA_CALL_IO,
 	SA_CALL_SYNC,
 	SA_CALL_LOCK,
@@ -26,7 +27,7 @@ enum sa_call {
 	SA_CALL_POLL,
 	SA_CALL_SLEEP,
 	SA_CALL_CHILD,
-	/* From here on: whatever the first argument is open on. */
+	/* These two go by what their first argument is open on. */
 	SA_CALL_READ,
 	SA_CALL_WRITE,
 	SA_CALLS

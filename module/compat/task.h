@@ -134,6 +134,26 @@ static inline bool sa_task_short_of_memory(const struct task_struct *task)
 	return task->flags & (PF_MEMALLOC | PF_MEMSTALL);
 }
 
+/* With none of these, nothing but its system call tells why a task blocks. */
+#define SA_TELLING_STATES \
+	(__TASK_STOPPED | __TASK_TRACED | TASK_FROZEN | TASK_RTLOCK_WAIT)
+#define SA_TELLING_FLAGS                                                 \
+	(SA_KERNEL_THREAD_FLAGS | PF_EXITING | PF_SIGNALED | PF_FROZEN | \
+	 PF_MEMALLOC | PF_MEMSTALL)
+
+static __always_inline bool
+sa_task_has_telling_bits(const struct task_struct *task)
+{
+	return task->in_iowait
+#ifdef HAVE_TASK_FROZEN_BIT
+	       || task->frozen
+#endif
+#ifdef HAVE_TASK_IN_MEMSTALL
+	       || task->in_memstall
+#endif
+		;
+}
+
 /* Call inside RCU, with the task's files held in place. */
 static __always_inline struct file *sa_task_file(const struct task_struct *task,
 						 unsigned int fd)

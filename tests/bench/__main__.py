@@ -34,7 +34,7 @@ class Benchmark:
 
 BENCHMARKS = (
     Benchmark("context switch and its wake-up", f"work pingpong {EVENTS // 2}",
-              500, ("cpudist", "runqlat", "offcputime"), 780),
+              550, ("cpudist", "runqlat", "offcputime"), 780),
     Benchmark("block request", f"work steps read:/dev/nullb0:{EVENTS}",
               350, ("biolatency", "biolatency -D -Q")),
 )

@@ -158,6 +158,7 @@ static void subtract_cpus(struct arena *arena, struct accounts *delta,
 
 		*vec_push(arena, &delta->cpus) = (struct cpu){
 			.id = cpu->id,
+			.busy_ns = SINCE(old, cpu, busy_ns),
 			.runq_ns = SINCE(old, cpu, runq_ns),
 			.runq = HIST_SINCE(arena, old, cpu, runq),
 			.on_cpu = HIST_SINCE(arena, old, cpu, on_cpu),

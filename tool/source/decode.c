@@ -187,6 +187,7 @@ static void decode_cpu(struct decoder *decoder)
 {
 	*vec_push(decoder->arena, &decoder->accounts->cpus) = (struct cpu){
 		.id = number(decoder, SATACCT_A_CPU),
+		.busy_ns = number(decoder, SATACCT_A_BUSY_NS),
 		.runq_ns = number(decoder, SATACCT_A_RUNQ_NS),
 	};
 }
