@@ -19,7 +19,7 @@ enum field_role {
 	ROLE_KEY, /* the first members, by which a list is sorted */
 	ROLE_IDENTITY, /* a level that differs when another thing took the key */
 	ROLE_LEVEL, /* the last value stands */
-	ROLE_FIRST, /* the first value stands */
+	ROLE_FIRST, /* the first value stands: a number, of the field before it */
 	ROLE_LOWEST,
 	ROLE_COUNTER,
 };

@@ -76,8 +76,9 @@ static void subtract_row(const struct field_table *table, void *row,
 			*value = wrapped(field, before, *value) ?
 					 (uint32_t)(*value - before) :
 					 rise(before, *value);
-		else if (field->role == ROLE_FIRST ||
-			 (field->role == ROLE_LOWEST && before < *value))
+		else if (field->role == ROLE_FIRST && old)
+			*value = *field_number(field - 1, old);
+		else if (field->role == ROLE_LOWEST && before < *value)
 			*value = before;
 	}
 }
@@ -116,15 +117,27 @@ static void settle_processes(struct system *delta, const struct system *before,
 	for (size_t i = 0; i < after->processes.count; i++) {
 		const struct sys_process *process = &after->processes.at[i];
 
-		if (process->start_ns < before->span_ns ||
-		    find_process(before, process))
-			continue;
-		delta->processes.at[i] = *process;
-		delta->processes.at[i].files_before = ABSENT;
+		if (process->start_ns >= before->span_ns &&
+		    !find_process(before, process))
+			delta->processes.at[i] = *process;
 	}
 	vec_for_each(process, &before->processes)
 		if (!find_process(after, process))
 			discount_reaped(delta, before, process);
+}
+
+/* A known cgroup has no row for a disk until it first uses it. */
+static void settle_cgroup_io(struct system *delta, const struct system *before,
+			     const struct system *after)
+{
+	for (size_t i = 0; i < after->cgroup_io.count; i++) {
+		const struct sys_cgroup_io *io = &after->cgroup_io.at[i];
+
+		if (vec_find(&before->cgroups, io, compare_names) &&
+		    !vec_find(&before->cgroup_io, io,
+			      SYSTEM_TABLE(cgroup_io)->compare))
+			delta->cgroup_io.at[i] = *io;
+	}
 }
 
 void system_subtract(struct arena *arena, struct system *delta,
@@ -149,6 +162,7 @@ void system_subtract(struct arena *arena, struct system *delta,
 		}
 	}
 	settle_processes(delta, before, after);
+	settle_cgroup_io(delta, before, after);
 	vec_for_each(message, &delta->messages)
 		message->in_window =
 			before->log.errors != ABSENT &&

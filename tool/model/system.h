@@ -3,8 +3,9 @@
  * What /proc and /sys say about the machine. The same structures hold the
  * cumulative counters of a snapshot and their rise over a window; members
  * marked "level" are not counters, and a window has their last value. One named
- * "..._before" is that level at the window's start. Any uint64_t may be ABSENT,
- * as is a limit that is not set. Every member has a line in model/fields.c.
+ * "..._before" follows its level, and is that at the window's start. Any
+ * uint64_t may be ABSENT, as is a limit that is not set. Every member has a
+ * line in model/fields.c.
  */
 #ifndef SATACCT_MODEL_SYSTEM_H
 #define SATACCT_MODEL_SYSTEM_H
@@ -99,7 +100,7 @@ struct sys_udp {
 };
 
 struct sys_conntrack {
-	uint64_t count, max; /* levels */
+	uint64_t count, count_before, max; /* levels */
 	uint64_t drops; /* packets, for want of an entry */
 	uint64_t evictions; /* entries, to make room in a full table */
 };
@@ -112,8 +113,9 @@ struct sys_quota {
 };
 
 /*
- * Any cgroup. Its figures include those below it, but for v1's events. On v1
- * the groups of one path in the several hierarchies make one row.
+ * Any cgroup. Its figures include those below it, but for its limits' events
+ * and v1's OOM kills and I/O. On v1 the groups of one path in the several
+ * hierarchies make one row.
  */
 struct sys_cgroup {
 	const char *path;
@@ -144,6 +146,7 @@ struct sys_process {
 	uint64_t parent, threads, resident_bytes; /* levels */
 	uint64_t policy,
 		rt_priority; /* levels, of its main thread: SCHED_FIFO */
+	uint64_t nice_plus_20; /* level, of the same: 0 to 39 */
 	uint64_t user_ns, system_ns, minor_faults, major_faults;
 	uint64_t reaped_faults; /* rises when it has waited for a child */
 	/*
@@ -192,7 +195,8 @@ struct sys_limits {
 
 /*
  * Why something could not be read, in whole or in part: "log", "pmu", "qdisc",
- * "conntrack", "ecc", "thermal", "fs", "fs.remote", "process", "process.others".
+ * "conntrack", "ecc", "thermal", "fs", "fs.remote", "process", "process.io",
+ * "process.others".
  */
 struct sys_gap {
 	const char *name, *reason;

@@ -26,7 +26,7 @@ void window_make(struct window *window, const struct snapshot *before,
 		.system = after->system,
 		.module_missing = after->module_missing,
 	};
-	if (before && after->has_system) {
+	if (before && (after->has_system || after->system.processes.count)) {
 		system_subtract(&window->arena, &window->system,
 				&before->system, &after->system);
 		window->system.span_ns = system_span(before, after);

@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The layout of the USE table, whose cells are lists of figures. */
+#include "render/use.h"
+
 #include <math.h>
 #include <string.h>
 
 #include "analysis/use.h"
-#include "render/page.h"
-#include "util/escape.h"
-#include "util/units.h"
+#include "render/text.h"
 
 /* Where each column starts. The resource and its name share the first. */
 static const size_t starts[USE_COLUMNS + 1] = {
@@ -17,41 +17,6 @@ static const size_t starts[USE_COLUMNS + 1] = {
 	[USE_COLUMNS] = PAGE_WIDTH + 1,
 };
 
-static const char *value_text(struct arena *arena, const struct figure *figure)
-{
-	const char *number = format_number(arena, figure->value);
-
-	switch (figure->unit) {
-	case UNIT_SHARE:
-		return format_share(arena, figure->value);
-	case UNIT_NS:
-		return format_ns(arena, figure->value);
-	case UNIT_BYTES:
-		return format_bytes(arena, figure->value);
-	case UNIT_BYTES_PER_S:
-		return arena_printf(arena, "%s/s",
-				    format_bytes(arena, figure->value));
-	case UNIT_PAGES_PER_S:
-		return arena_printf(arena, "%s pages/s", number);
-	case UNIT_CPUS:
-		return arena_printf(arena, "%s CPUs", number);
-	default:
-		return number;
-	}
-}
-
-/* "98% busy", "12.0 ms p99 wait" */
-static const char *figure_text(struct arena *arena, const struct figure *figure)
-{
-	char *text = arena_printf(arena, "%s %s%s", value_text(arena, figure),
-				  figure->name,
-				  figure->unit == UNIT_PER_S ? "/s" : "");
-
-	for (char *joint = text; (joint = strchr(joint, '_'));)
-		*joint = ' ';
-	return text;
-}
-
 static bool is_shown(const struct page *page, const struct figure *figure)
 {
 	if (isnan(figure->value))
@@ -59,24 +24,23 @@ static bool is_shown(const struct page *page, const struct figure *figure)
 	return page->style->every_row || figure->value >= figure->shown_from;
 }
 
-/* The text for one line of a cell, or NULL below its last. */
-static const char *cell_line(struct page *page, const struct figures *figures,
-			     size_t line)
+const char *use_cell_line(struct page *page, const struct figures *figures,
+			  size_t line)
 {
 	size_t shown = 0;
 
 	vec_for_each(figure, figures)
 		if (is_shown(page, figure) && shown++ == line)
-			return figure_text(page->arena, figure);
+			return figure_phrase(page->arena, figure);
 	if (line)
 		return NULL;
 	vec_for_each(figure, figures)
 		if (!isnan(figure->value))
-			return figure_text(page->arena, figure);
+			return figure_phrase(page->arena, figure);
 	return NOT_MEASURABLE;
 }
 
-static enum ink verdict_ink(const char *verdict)
+enum ink verdict_ink(const char *verdict)
 {
 	static const enum ink inks[VERDICT_COUNT] = {
 		[VERDICT_UNKNOWN] = INK_DIM, [VERDICT_OK] = INK_GREEN,
@@ -90,15 +54,22 @@ static enum ink verdict_ink(const char *verdict)
 	return INK_PLAIN;
 }
 
-static void print_subject(struct page *page, const struct cell *cells)
+const char *use_subject(struct page *page, const struct cell *cells)
 {
 	const char *resource = cells[USE_RESOURCE].name;
 	const char *name = cell_text(page, CELL_NAME, &cells[USE_NAME]);
 
 	/* "cpu0" and "memory", rather than "cpu cpu0" and "memory memory". */
-	if (!starts_with(name, resource))
-		name = arena_join(page->arena, resource, " ", name);
-	page_left(page, 0, INK_PLAIN, shorten(page, name, PAGE_WIDTH));
+	if (!strcmp(name, resource) ||
+	    (!strcmp(resource, "cpu") && starts_with(name, resource)))
+		return name;
+	return arena_join(page->arena, resource, " ", name);
+}
+
+static void print_subject(struct page *page, const struct cell *cells)
+{
+	page_left(page, 0, INK_PLAIN,
+		  shorten(page, use_subject(page, cells), PAGE_WIDTH));
 	if (page->column >= starts[USE_VERDICT])
 		page_end_line(page);
 	page_left(page, starts[USE_VERDICT],
@@ -112,7 +83,7 @@ static void print_row(struct page *page, const struct cell *cells)
 	for (size_t line = 0;; line++) {
 		for (int i = USE_UTILISATION; i < USE_COLUMNS; i++) {
 			const char *text =
-				cell_line(page, &cells[i].figures, line);
+				use_cell_line(page, &cells[i].figures, line);
 
 			if (text)
 				page_left(

@@ -1,177 +1,113 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* CPU quotas and cgroup names, on v1, v2 and hybrid mounts. */
-#include <stdlib.h>
+/* Finds the cgroups, and their names, on v1, v2 and hybrid mounts. */
 #include <string.h>
+#include <sys/stat.h>
 
-#include "source/system.h"
+#include "source/controllers.h"
 
-#define USUAL_MOUNT "/sys/fs/cgroup"
-
-struct mount {
-	const char *point;
-	const char *root; /* the cgroup at the mount point; "" for the top */
-	const char *controllers; /* ",rw,cpu,cpuacct,"; NULL on v2 */
-};
-
-struct mounts {
-	struct mount *at;
-	size_t count;
-};
-
-/* mountinfo writes a space as \040. */
-static char *unescape(char *path)
+static bool is_cgroup(const struct mount *mount)
 {
-	char *to = path;
-
-	for (const char *from = path; *from; to++) {
-		if (*from == '\\' && strspn(from + 1, "01234567") >= 3) {
-			*to = (char)((from[1] & 3) << 6 | (from[2] & 7) << 3 |
-				     (from[3] & 7));
-			from += 4;
-		} else {
-			*to = *from++;
-		}
-	}
-	*to = '\0';
-	return path;
-}
-
-static void parse_mount(struct tree *tree, char *line, struct mounts *mounts)
-{
-	const char *type = strstr(line, " - cgroup");
-	struct mount mount = { 0 };
-	char *fields[5];
-
-	if (!type)
-		return;
-	if (!starts_with(type, " - cgroup2 "))
-		mount.controllers = arena_printf(&tree->scratch, ",%s,",
-						 strrchr(type, ' ') + 1);
-	for (size_t i = 0; i < ARRAY_SIZE(fields); i++)
-		fields[i] = strsep(&line, " ");
-	if (!fields[4])
-		return;
-	mount.root = strcmp(fields[3], "/") != 0 ? unescape(fields[3]) : "";
-	mount.point = unescape(fields[4]);
-	*vec_push(&tree->scratch, mounts) = mount;
-}
-
-/* A captured tree often lacks mountinfo; it then has the usual layout. */
-static void assume_mounts(struct tree *tree, struct mounts *mounts)
-{
-	struct names names = tree_list(tree, USUAL_MOUNT, true);
-
-	vec_for_each(name, &names) {
-		if (tree_has(tree, USUAL_MOUNT "/cgroup.controllers") ||
-		    (strcmp(*name, "cpu") != 0 && !strstr(*name, "cpuacct")))
-			continue;
-		*vec_push(&tree->scratch, mounts) = (struct mount){
-			arena_printf(&tree->scratch, USUAL_MOUNT "/%s", *name),
-			"",
-			arena_printf(&tree->scratch, ",%s,", *name),
-		};
-	}
-	if (!mounts->count)
-		*vec_push(&tree->scratch, mounts) =
-			(struct mount){ USUAL_MOUNT, "", NULL };
-}
-
-static struct mounts read_mounts(struct tree *tree)
-{
-	char *text = tree_read(tree, "/proc/self/mountinfo");
-	struct mounts mounts = { 0 };
-	char *line;
-
-	if (!text)
-		assume_mounts(tree, &mounts);
-	while ((line = next_line(&text)))
-		parse_mount(tree, line, &mounts);
-	return mounts;
+	return is_among(mount->type, "cgroup cgroup2");
 }
 
 /* A controller is on v2 unless a v1 hierarchy has taken it. */
 static const struct mount *find_mount(const struct mounts *mounts,
-				      const char *controller)
+				      const char *v1_option)
 {
 	const struct mount *unified = NULL;
 
 	vec_for_each(mount, mounts) {
-		if (mount->controllers &&
-		    strstr(mount->controllers, controller))
+		if (v1_option && !strcmp(mount->type, "cgroup") &&
+		    strstr(mount->options, v1_option))
 			return mount;
-		if (!mount->controllers && !unified)
+		if (!unified && !strcmp(mount->type, "cgroup2"))
 			unified = mount;
 	}
 	return unified;
 }
 
-static bool read_quota_v2(struct tree *tree, const char *directory,
-			  struct sys_quota *quota)
+/* The first @sorted rows are those of the hierarchies that came earlier. */
+static struct sys_cgroup *row_for(struct arena *arena, struct system *system,
+				  size_t sorted, const char *path)
 {
-	const char *stat;
-	uint64_t max[2];
+	struct sys_cgroup *cgroup = search_array(&path, system->cgroups.at,
+						 sorted, sizeof(*cgroup),
+						 compare_names);
 
-	scan_numbers(tree_read(tree, "%s/cpu.max", directory), max, 2);
-	if (max[1] == ABSENT)
-		return false;
-	stat = tree_read(tree, "%s/cpu.stat", directory);
-	quota->quota_us = max[0];
-	quota->period_us = max[1];
-	quota->usage_ns = scaled(keyed_number(stat, "usage_usec"), NS_PER_US);
-	quota->periods = keyed_number(stat, "nr_periods");
-	quota->throttled_periods = keyed_number(stat, "nr_throttled");
-	quota->throttled_ns =
-		scaled(keyed_number(stat, "throttled_usec"), NS_PER_US);
-	return true;
+	if (!cgroup) {
+		cgroup = table_push(SYSTEM_TABLE(cgroups), arena, system);
+		cgroup->path = arena_strdup(arena, path);
+	}
+	return cgroup;
 }
 
-static bool read_quota_v1(struct tree *tree, const char *directory,
-			  struct sys_quota *quota)
+/* Gives whether it may have children. A capture's inodes say nothing. */
+static bool identify(const struct visit *visit)
 {
-	const char *stat;
+	struct stat status;
 
-	quota->quota_us = tree_number(tree, "%s/cpu.cfs_quota_us", directory);
-	if (quota->quota_us == ABSENT)
-		return false;
-	stat = tree_read(tree, "%s/cpu.stat", directory);
-	quota->period_us = tree_number(tree, "%s/cpu.cfs_period_us", directory);
-	/* On a mount of its own, cpuacct may group other threads by this name. */
-	quota->usage_ns = tree_number(tree, "%s/cpuacct.usage", directory);
-	quota->periods = keyed_number(stat, "nr_periods");
-	quota->throttled_periods = keyed_number(stat, "nr_throttled");
-	quota->throttled_ns = keyed_number(stat, "throttled_time");
-	return true;
+	if (*visit->tree->root || stat(visit->directory, &status))
+		return true;
+	visit->cgroup->inode = add_any(visit->cgroup->inode, status.st_ino);
+	return status.st_nlink != 2;
 }
 
-void quotas_read(struct tree *tree, struct arena *arena, struct system *system)
+/* @homes has the mount of each controller. */
+static void walk(struct tree *tree, const struct mount *mount,
+		 const struct mount *const *homes, struct arena *arena,
+		 struct system *system)
 {
-	struct mounts mounts = read_mounts(tree);
-	const struct mount *mount = find_mount(&mounts, ",cpu,");
+	size_t sorted = system->cgroups.count;
 	struct arena *scratch = &tree->scratch;
 	struct names queue = { 0 };
 
-	if (!mount)
-		return;
 	*vec_push(scratch, &queue) = mount->point;
 	for (size_t i = 0; i < queue.count; i++) {
-		const char *directory = queue.at[i];
-		struct names children = tree_list(tree, directory, true);
-		struct sys_quota quota;
+		const char *path =
+			arena_join(scratch, mount->root, "",
+				   queue.at[i] + strlen(mount->point));
+		struct tree branch = tree_branch(tree);
+		const struct visit visit = {
+			.tree = &branch,
+			.directory = queue.at[i],
+			.v1 = !strcmp(mount->type, "cgroup"),
+			.arena = arena,
+			.system = system,
+			.cgroup = row_for(arena, system, sorted,
+					  *path ? path : "/"),
+		};
+		struct names children = { 0 };
 
+		if (identify(&visit))
+			children = tree_list(&branch, visit.directory, true);
 		vec_for_each(child, &children)
-			*vec_push(scratch, &queue) = arena_printf(
-				scratch, "%s/%s", directory, *child);
-		if (mount->controllers ?
-			    !read_quota_v1(tree, directory, &quota) :
-			    !read_quota_v2(tree, directory, &quota))
-			continue;
-		quota.path = arena_printf(arena, "%s%s", mount->root,
-					  directory + strlen(mount->point));
-		if (!*quota.path)
-			quota.path = "/";
-		*vec_push(arena, &system->quotas) = quota;
+			*vec_push(scratch, &queue) = arena_join(
+				scratch, visit.directory, "/", *child);
+		for (int j = 0; j < CONTROLLER_COUNT; j++)
+			if (homes[j] == mount)
+				controllers[j].read(&visit);
+		tree_rejoin(tree, &branch);
+	}
+	vec_sort(&system->cgroups, compare_names);
+}
+
+void cgroups_read(struct tree *tree, const struct mounts *mounts,
+		  struct arena *arena, struct system *system)
+{
+	const struct mount *homes[CONTROLLER_COUNT];
+
+	for (int i = 0; i < CONTROLLER_COUNT; i++)
+		homes[i] = find_mount(mounts, controllers[i].v1_option);
+	vec_for_each(mount, mounts) {
+		bool wanted = false;
+
+		for (int i = 0; i < CONTROLLER_COUNT; i++)
+			wanted |= homes[i] == mount;
+		if (wanted)
+			walk(tree, mount, homes, arena, system);
 	}
 	vec_sort(&system->quotas, compare_names);
+	vec_sort(&system->cgroup_io, SYSTEM_TABLE(cgroup_io)->compare);
 }
 
 /* One slash before each part and none after: "" for the top. */
@@ -194,27 +130,27 @@ static const char *strip_mount(struct tree *tree, const struct mounts *mounts,
 
 	vec_for_each(mount, mounts) {
 		rest = path_below(path, mount->point);
-		if (rest)
+		if (rest && is_cgroup(mount))
 			return arena_join(&tree->scratch, mount->root, "",
 					  rest);
 	}
 	/* On v1, /sys/fs/cgroup/cpu is usually a link to cpu,cpuacct. */
-	rest = path_below(path, USUAL_MOUNT "/cpu");
+	rest = path_below(path, USUAL_CGROUP_MOUNT "/cpu");
 	if (!rest)
-		rest = path_below(path, USUAL_MOUNT);
+		rest = path_below(path, USUAL_CGROUP_MOUNT);
 	return rest ? rest : path;
 }
 
 const char *cgroup_resolve(struct tree *tree, const char *typed, bool *exists)
 {
-	struct mounts mounts = read_mounts(tree);
+	struct mounts mounts = mounts_read(tree);
 	const char *path = strip_mount(tree, &mounts, tidy_path(tree, typed));
 
 	*exists = !*path;
 	vec_for_each(mount, &mounts) {
 		const char *rest = path_below(path, mount->root);
 
-		if (rest && !strstr(rest, "/..") &&
+		if (rest && is_cgroup(mount) && !strstr(rest, "/..") &&
 		    tree_has(tree, "%s%s/.", mount->point, rest))
 			*exists = true;
 	}

@@ -40,14 +40,29 @@ static bool is_partition_of(const char *name, const char *disk)
 	return *name && !name[strspn(name, "0123456789")];
 }
 
-static bool is_stacked(struct tree *tree, const char *name)
+/* Those that it is made of, with each partition's disk in its place. */
+static const char *disks_below(struct tree *tree, struct arena *arena,
+			       const struct system *system, const char *name)
 {
-	const char *slaves = arena_printf(
-		&tree->scratch, "/sys/block/%s/slaves", sysfs_name(tree, name));
+	struct names parts =
+		tree_list(tree,
+			  arena_printf(&tree->scratch, "/sys/block/%s/slaves",
+				       sysfs_name(tree, name)),
+			  false);
+	const char *below = NULL;
 
-	return starts_with(name, "dm-") || starts_with(name, "md") ||
-	       starts_with(name, "loop") ||
-	       tree_list(tree, slaves, false).count;
+	vec_for_each(part, &parts) {
+		const char *whole = *part;
+
+		vec_for_each(disk, &system->disks)
+			if (is_partition_of(*part, disk->name))
+				whole = disk->name;
+		if (vec_find(&system->disks, part, compare_names))
+			whole = *part;
+		if (!is_among(whole, below))
+			below = arena_join(&tree->scratch, below, " ", whole);
+	}
+	return below ? arena_strdup(arena, below) : NULL;
 }
 
 /* Cuts a line of diskstats into its device number, its name and the rest. */
@@ -81,7 +96,6 @@ void disks_read(struct tree *tree, struct arena *arena, struct system *system)
 			.device = device,
 			.sequence = tree_number(tree, "/sys/block/%s/diskseq",
 						sysfs_name(tree, name)),
-			.stacked = is_stacked(tree, name),
 			.requests = { fields[READS], fields[WRITES] },
 			.sectors = { fields[SECTORS_READ],
 				     fields[SECTORS_WRITTEN] },
@@ -91,6 +105,12 @@ void disks_read(struct tree *tree, struct arena *arena, struct system *system)
 		};
 	}
 	vec_sort(&system->disks, compare_names);
+	vec_for_each(disk, &system->disks) {
+		disk->below = disks_below(tree, arena, system, disk->name);
+		disk->stacked = disk->below || starts_with(disk->name, "dm-") ||
+				starts_with(disk->name, "md") ||
+				starts_with(disk->name, "loop");
+	}
 }
 
 /* Without udev, /dev/mapper holds nodes and not links, so ask sysfs. */

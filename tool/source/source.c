@@ -120,8 +120,11 @@ void source_take(const struct source *source, const struct snapshot *previous,
 
 	clock_gettime(CLOCK_REALTIME, &snapshot->time);
 	snapshot->clock_ns = monotonic_ns();
-	if (snapshot->has_system)
-		system_read(&tree, &snapshot->arena, &snapshot->system);
+	/* The PMU has not counted since boot. */
+	if (source->parts & (PART_SYSTEM | PART_PROCESSES))
+		system_read(&tree,
+			    source->parts & ~(source->with_past ? PART_PMU : 0),
+			    &snapshot->arena, &snapshot->system);
 	snapshot->digest = tree.digest;
 	arena_free(&tree.scratch);
 }

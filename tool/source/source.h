@@ -7,9 +7,9 @@
 
 /* Beside the module's enum satacct_part: what /proc and /sys give. */
 #define PART_SYSTEM (1U << 31)
-/* These two add to it. The first reads five files for each process. */
+/* Five files for each process; without PART_SYSTEM, only its time and faults. */
 #define PART_PROCESSES (1U << 30)
-/* This one holds two hardware counters on each CPU until the tool exits. */
+/* With PART_SYSTEM. It holds two hardware counters on each CPU until the tool exits. */
 #define PART_PMU (1U << 29)
 #define PARTS_OF_TOOL (PART_SYSTEM | PART_PROCESSES | PART_PMU)
 

@@ -3,15 +3,47 @@
 #ifndef SATACCT_SOURCE_SYSTEM_H
 #define SATACCT_SOURCE_SYSTEM_H
 
-#include "model/system.h"
-#include "source/tree.h"
+#include "model/fields.h"
+#include "source/mounts.h"
 
-/* Never fails: what cannot be read is ABSENT, or missing from its list. */
-void system_read(struct tree *tree, struct arena *arena, struct system *system);
+/*
+ * Never fails: what cannot be read is ABSENT, or missing from its list. @parts
+ * are those of source.h.
+ */
+void system_read(struct tree *tree, uint32_t parts, struct arena *arena,
+		 struct system *system);
 
-/* Its parts that have files of their own. */
+/* Its parts that have files of their own. They need the CPUs and disks first. */
 void disks_read(struct tree *tree, struct arena *arena, struct system *system);
-void quotas_read(struct tree *tree, struct arena *arena, struct system *system);
+void network_read(struct tree *tree, struct arena *arena,
+		  struct system *system);
+void hardware_read(struct tree *tree, struct arena *arena,
+		   struct system *system);
+void pmu_read(const struct tree *tree, struct arena *arena,
+	      struct system *system);
+void log_read(struct tree *tree, struct arena *arena, struct system *system);
+void processes_read(struct tree *tree, bool only_times, struct arena *arena,
+		    struct system *system);
+void cgroups_read(struct tree *tree, const struct mounts *mounts,
+		  struct arena *arena, struct system *system);
+void filesystems_read(struct tree *tree, const struct mounts *mounts,
+		      struct arena *arena, struct system *system);
+
+/* The mounts that can fill up and cannot hang, by device, shortest path first. */
+struct mounts filesystems_choose(struct arena *arena,
+				 const struct mounts *mounts,
+				 struct mounts *left_out);
+
+#define NOT_IN_A_CAPTURE "a captured tree does not hold it"
+#define NOT_REPORTED "no driver here reports it"
+#define NEEDS_ROOT "run this with sudo"
+
+/* A NULL @reason adds nothing. Neither string is copied. */
+void gap_add(struct arena *arena, struct system *system, const char *name,
+	     const char *reason);
+
+extern const char *const pressure_names[PRESSURE_COUNT];
+struct sys_pressure parse_pressure(char *text);
 
 /*
  * These turn what a user typed into the name that reports use, or give NULL if

@@ -19,6 +19,17 @@ static const char *full_path(struct tree *tree, const char *path)
 	return arena_printf(&tree->scratch, "%s%s", tree->root, path);
 }
 
+struct tree tree_branch(const struct tree *tree)
+{
+	return (struct tree){ .root = tree->root, .digest = tree->digest };
+}
+
+void tree_rejoin(struct tree *tree, struct tree *branch)
+{
+	tree->digest = branch->digest;
+	arena_free(&branch->scratch);
+}
+
 /* Files in /proc do not know their size, so the buffer grows as it fills. */
 static int read_all(int fd, char **buffer, size_t *size)
 {
@@ -132,6 +143,20 @@ struct names tree_list(struct tree *tree, const char *path,
 	return names;
 }
 
+uint64_t tree_count(struct tree *tree, const char *path)
+{
+	DIR *directory = opendir(full_path(tree, path));
+	const struct dirent *entry;
+	uint64_t count = 0;
+
+	if (!directory)
+		return ABSENT;
+	while ((entry = readdir(directory)))
+		count += entry->d_name[0] != '.';
+	closedir(directory);
+	return count;
+}
+
 const char *tree_real_name(struct tree *tree, const char *path)
 {
 	char *real = realpath(full_path(tree, path), NULL);
@@ -182,4 +207,39 @@ uint64_t keyed_number(const char *text, const char *key)
 		}
 	}
 	return number;
+}
+
+uint64_t sum_prefixed(const char *text, const char *prefix)
+{
+	uint64_t sum = ABSENT;
+
+	for (; text; text = text_after(text, "\n"))
+		if (starts_with(text, prefix))
+			sum = add_any(sum, number_after(text, " "));
+	return sum;
+}
+
+const char *text_after(const char *text, const char *key)
+{
+	const char *found = text ? strstr(text, key) : NULL;
+
+	return found ? found + strlen(key) : NULL;
+}
+
+uint64_t number_after(const char *text, const char *key)
+{
+	uint64_t number;
+
+	scan_numbers(text_after(text, key), &number, 1);
+	return number;
+}
+
+bool is_among(const char *word, const char *words)
+{
+	size_t length = strlen(word);
+
+	for (; words; words = text_after(words, " "))
+		if (strcspn(words, " ") == length && starts_with(words, word))
+			return true;
+	return false;
 }

@@ -19,6 +19,10 @@ struct names {
 	size_t count;
 };
 
+/* Reads one of many things: tree_rejoin() frees all that the branch read. */
+struct tree tree_branch(const struct tree *tree);
+void tree_rejoin(struct tree *tree, struct tree *branch);
+
 /* A whole file and a NUL after it, or NULL with errno set. */
 char *tree_read_bytes(struct tree *tree, const char *path, size_t *size);
 char *tree_read(struct tree *tree, const char *format, ...) PRINTF_LIKE(2);
@@ -31,6 +35,9 @@ bool tree_has(struct tree *tree, const char *format, ...) PRINTF_LIKE(2);
 /* A directory's entries; with @only_directories, not its files or links. */
 struct names tree_list(struct tree *tree, const char *path,
 		       bool only_directories);
+
+/* How many entries a directory has, or ABSENT with errno set. */
+uint64_t tree_count(struct tree *tree, const char *path);
 
 /* The last part of where a path leads, links followed, or NULL. */
 const char *tree_real_name(struct tree *tree, const char *path);
@@ -45,6 +52,22 @@ void scan_numbers(const char *text, uint64_t *values, size_t count);
 
 /* The number after @key on a line such as "key 12" or "key: 12", or ABSENT. */
 uint64_t keyed_number(const char *text, const char *key);
+
+/* The sum over all such lines whose key begins with @prefix, or ABSENT. */
+uint64_t sum_prefixed(const char *text, const char *prefix);
+
+/* What follows the first @key, or NULL; and that as a number, or ABSENT. */
+const char *text_after(const char *text, const char *key);
+uint64_t number_after(const char *text, const char *key);
+
+/* Whether @word is one of @words, which spaces divide. */
+bool is_among(const char *word, const char *words);
+
+/* The sum of those that are known. */
+static inline uint64_t add_any(uint64_t a, uint64_t b)
+{
+	return a == ABSENT ? b : b == ABSENT ? a : a + b;
+}
 
 /* @value in a unit @factor times smaller. */
 static inline uint64_t scaled(uint64_t value, uint64_t factor)

@@ -1,0 +1,183 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Each process's time, faults, I/O and descriptors. No file read here takes the
+ * lock on a process's memory, which one that is short of memory can hold long.
+ */
+#include <ctype.h>
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "source/system.h"
+
+#define PF_KTHREAD 0x00200000
+/* /proc counts in hundredths of a second, whatever the kernel's tick. */
+#define NS_PER_TICK (10 * NS_PER_MS)
+
+/* The fields of /proc/PID/stat, as proc(5) numbers them. */
+enum {
+	STAT_STATE = 3,
+	STAT_PARENT,
+	STAT_FLAGS = 9,
+	STAT_MINOR_FAULTS,
+	STAT_REAPED_FAULTS,
+	STAT_MAJOR_FAULTS,
+	STAT_USER = 14,
+	STAT_SYSTEM,
+	STAT_PRIORITY = 18,
+	STAT_NICE,
+	STAT_THREADS,
+	STAT_START = 22,
+	STAT_RESIDENT = 24,
+	STAT_RT_PRIORITY = 40,
+	STAT_POLICY,
+	STAT_COUNT
+};
+
+/* What stopped a part of some process from being read. */
+struct obstacles {
+	bool refused, no_io;
+};
+
+/* A worker's name here has its current job after it: "kworker/0:1-events". */
+static void cut_job(char *comm)
+{
+	char *colon = starts_with(comm, "kworker/") ? strchr(comm, ':') : NULL;
+
+	if (colon)
+		colon[strcspn(colon, "-+")] = '\0';
+}
+
+/* The name is in brackets, and may itself hold any character. */
+static struct sys_process *parse_stat(char *text, struct arena *arena,
+				      struct system *system)
+{
+	char *open = text ? strchr(text, '(') : NULL;
+	char *rest = open ? strrchr(open, ')') : NULL;
+	char *words[STAT_COUNT] = { 0 };
+	uint64_t fields[STAT_COUNT];
+	struct sys_process *process;
+
+	if (!rest)
+		return NULL;
+	*rest++ = '\0';
+	for (int i = STAT_STATE - 1; i < STAT_COUNT; i++) {
+		words[i] = strsep(&rest, " ");
+		scan_numbers(words[i], &fields[i], 1);
+	}
+	if (fields[STAT_START] == ABSENT)
+		return NULL;
+	process = table_push(SYSTEM_TABLE(processes), arena, system);
+	scan_numbers(text, &process->pid, 1);
+	process->start_ns = fields[STAT_START] * NS_PER_TICK;
+	process->kernel_thread = fields[STAT_FLAGS] & PF_KTHREAD;
+	if (process->kernel_thread)
+		cut_job(open + 1);
+	process->comm = arena_strdup(arena, open + 1);
+	process->parent = fields[STAT_PARENT];
+	process->threads = fields[STAT_THREADS];
+	process->resident_bytes =
+		scaled(fields[STAT_RESIDENT], (uint64_t)getpagesize());
+	process->policy = fields[STAT_POLICY];
+	process->rt_priority = fields[STAT_RT_PRIORITY];
+	process->nice_plus_20 =
+		(uint64_t)(strtol(words[STAT_NICE], NULL, 10) + 20);
+	process->user_ns = scaled(fields[STAT_USER], NS_PER_TICK);
+	process->system_ns = scaled(fields[STAT_SYSTEM], NS_PER_TICK);
+	process->minor_faults = fields[STAT_MINOR_FAULTS];
+	process->major_faults = fields[STAT_MAJOR_FAULTS];
+	process->reaped_faults = fields[STAT_REAPED_FAULTS];
+	return process;
+}
+
+/* The one that the module names: v1's cpu group if it has one, or else v2's. */
+static const char *parse_cgroup(struct tree *tree, char *text)
+{
+	const char *path = NULL;
+	char *line;
+
+	while ((line = next_line(&text))) {
+		const char *controllers;
+
+		strsep(&line, ":");
+		controllers = strsep(&line, ":");
+		if (!line)
+			continue;
+		if (!*controllers) {
+			path = line;
+		} else if (strstr(arena_printf(&tree->scratch, ",%s,",
+					       controllers),
+				  ",cpu,")) {
+			if (strcmp(line, "/") != 0)
+				return line;
+			path = path ? path : line;
+		}
+	}
+	return path;
+}
+
+/* Listing a million descriptors is slow. From Linux 6.2 the size counts them. */
+static uint64_t count_files(struct tree *tree, const char *pid)
+{
+	const char *path = arena_printf(&tree->scratch, "/proc/%s/fd", pid);
+	struct stat status;
+
+	if (!*tree->root && !stat(path, &status) && status.st_size)
+		return (uint64_t)status.st_size;
+	return tree_count(tree, path);
+}
+
+static void read_details(struct tree *tree, const char *pid,
+			 struct arena *arena, struct sys_process *process,
+			 struct obstacles *obstacles)
+{
+	const char *text;
+
+	text = tree_read(tree, "/proc/%s/io", pid);
+	obstacles->refused |= !text && errno == EACCES;
+	obstacles->no_io &= !text && errno == ENOENT;
+	process->io_bytes[0] = keyed_number(text, "read_bytes");
+	process->io_bytes[1] = keyed_number(text, "write_bytes");
+	process->files = count_files(tree, pid);
+	obstacles->refused |= process->files == ABSENT && errno == EACCES;
+	if (process->files != ABSENT)
+		process->files_max =
+			keyed_number(tree_read(tree, "/proc/%s/limits", pid),
+				     "Max open files");
+	text = parse_cgroup(tree, tree_read(tree, "/proc/%s/cgroup", pid));
+	process->cgroup = text ? arena_strdup(arena, text) : NULL;
+}
+
+void processes_read(struct tree *tree, bool only_times, struct arena *arena,
+		    struct system *system)
+{
+	struct names names = tree_list(tree, "/proc", true);
+	struct obstacles obstacles = { .no_io = !only_times };
+
+	vec_for_each(name, &names) {
+		struct tree branch = tree_branch(tree);
+		struct sys_process *process = NULL;
+
+		if (isdigit((unsigned char)**name))
+			process = parse_stat(tree_read(&branch, "/proc/%s/stat",
+						       *name),
+					     arena, system);
+		if (process && !process->kernel_thread && !only_times)
+			read_details(&branch, *name, arena, process,
+				     &obstacles);
+		tree_rejoin(tree, &branch);
+	}
+	vec_sort(&system->processes, SYSTEM_TABLE(processes)->compare);
+	if (!system->processes.count)
+		gap_add(arena, system, "process", "/proc lists none");
+	else if (obstacles.no_io)
+		gap_add(arena, system, "process.io",
+			"it needs CONFIG_TASK_IO_ACCOUNTING");
+	if (obstacles.refused)
+		gap_add(arena, system, "process.others",
+			geteuid() ?
+				NEEDS_ROOT :
+				"some are closed to this user; that needs CAP_SYS_PTRACE");
+}
