@@ -7,7 +7,7 @@
  * Ids start again when the module is reloaded, so later ones are shifted, in
  * blame rows too, and a thread gets a row for each load. Memory is bounded: the
  * smallest of the rows that are gone fold into rows that name only a cgroup,
- * and the counter "folded_rows" in `lost` says how many did.
+ * and the counter SUM_FOLDED in `lost` says how many did.
  */
 #ifndef SATACCT_MODEL_SUM_H
 #define SATACCT_MODEL_SUM_H
@@ -16,6 +16,7 @@
 
 /* The name of a thread's or process's row that stands for many. Its pid is 0. */
 #define SUM_OTHERS "[others]"
+#define SUM_FOLDED "folded_rows"
 
 /* A zeroed one is empty. */
 struct window_sum {
@@ -24,7 +25,7 @@ struct window_sum {
 	uint64_t spared_pid; /* if set, this process's time is kept apart */
 	/* Private. */
 	uint64_t id_shift;
-	size_t tidy_bytes;
+	size_t tidy_bytes, live_threads, live_processes;
 };
 
 /* Windows come oldest first. Pointers into the sum do not survive this. */

@@ -107,6 +107,15 @@ size_t arena_size(const struct arena *arena)
 }
 
 /* The capacity is not stored: it is the count, rounded up to a power of two. */
+size_t vec_capacity(size_t count)
+{
+	size_t capacity = FIRST_CAPACITY;
+
+	while (capacity < count)
+		capacity *= 2;
+	return capacity;
+}
+
 void *vec_grow(struct arena *arena, void *items, size_t count, size_t size)
 {
 	if (!count)

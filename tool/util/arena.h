@@ -57,6 +57,8 @@ const char *arena_join(struct arena *arena, const char *list,
 
 typedef int compare_fn(const void *a, const void *b);
 
+/* How many elements a vector of @count has room for. */
+size_t vec_capacity(size_t count);
 void *vec_grow(struct arena *arena, void *items, size_t count, size_t size)
 	__attribute__((returns_nonnull));
 void sort_array(void *items, size_t count, size_t size, compare_fn *compare);

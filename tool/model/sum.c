@@ -1,0 +1,318 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Adding a window to a sum, row by row. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "model/sum_parts.h"
+
+/* More ids than one load of the module gives out. */
+#define IDS_A_LOAD (UINT64_C(1) << 44)
+#define LEAST_GARBAGE (1U << 20)
+/* Far more than a module has. These lists are searched from end to end. */
+#define MOST_NAMES 256
+
+/* Both are in order, and mostly have the same buckets. */
+static void add_hist(struct arena *arena, struct hist *sum,
+		     const struct hist *hist)
+{
+	size_t at = 0;
+
+	sum->sum_ns = add_known(sum->sum_ns, hist->sum_ns);
+	vec_for_each(bucket, &hist->buckets) {
+		while (at < sum->buckets.count &&
+		       sum->buckets.at[at].index < bucket->index)
+			at++;
+		if (at < sum->buckets.count &&
+		    sum->buckets.at[at].index == bucket->index) {
+			sum->buckets.at[at].count += bucket->count;
+			sum->count += bucket->count;
+		} else {
+			hist_count(arena, sum, (uint32_t)bucket->index,
+				   bucket->count);
+		}
+	}
+}
+
+static void set_text(struct arena *arena, const char **sum, const char *text)
+{
+	if (!text)
+		*sum = NULL;
+	else if (!*sum || strcmp(*sum, text) != 0)
+		*sum = arena_strdup(arena, text);
+}
+
+void row_add(struct arena *arena, const struct field_table *table, void *sum,
+	     const void *row)
+{
+	for_each_field(field, table) {
+		if (field->type == FIELD_NUMBER) {
+			uint64_t *total = field_number(field, sum);
+			const uint64_t value = *field_number(field, row);
+
+			*total = field->role == ROLE_COUNTER ?
+					 add_known(*total, value) :
+					 value;
+		} else if (field->type == FIELD_TEXT) {
+			set_text(arena, field_text(field, sum),
+				 *field_text(field, row));
+		} else if (field->type == FIELD_HIST) {
+			add_hist(arena, field_hist(field, sum),
+				 field_hist(field, row));
+		} else if (field->role == ROLE_LEVEL ||
+			   *field_flag(field, row)) {
+			*field_flag(field, sum) = *field_flag(field, row);
+		}
+	}
+}
+
+/* Merges from the end, where new rows mostly belong. */
+static void insert_rows(struct arena *arena, const struct field_table *table,
+			struct rows *list, const char **fresh, size_t count)
+{
+	const size_t size = table->row_size;
+	size_t old = list->count;
+
+	list->count += count;
+	if (!old || vec_capacity(list->count) > vec_capacity(old)) {
+		char *larger = rows_allocate(arena, table, list->count);
+
+		list->at = old ? memcpy(larger, list->at, old * size) : larger;
+	}
+	while (count) {
+		char *to = list->at + (old + count - 1) * size;
+
+		if (old && table->compare(list->at + (old - 1) * size,
+					  fresh[count - 1]) > 0)
+			memcpy(to, list->at + --old * size, size);
+		else
+			row_detach(arena, table,
+				   memcpy(to, fresh[--count], size));
+	}
+}
+
+static void add_list(struct window *sum, const struct field_table *table,
+		     const struct window *window)
+{
+	const struct rows rows = rows_in(table, window);
+	struct rows *list = list_in(table, sum);
+	const char **fresh = NULL;
+	size_t guess = 0, count = 0;
+
+	for (size_t i = 0; i < rows.count; i++) {
+		const char *row = rows.at + i * table->row_size;
+		char *old = rows_find(table, *list, row, guess);
+
+		if (old) {
+			row_add(&sum->arena, table, old, row);
+			guess = (size_t)(old - list->at) / table->row_size + 1;
+			continue;
+		}
+		if (!fresh)
+			fresh = need_memory(calloc(rows.count, sizeof(*fresh)));
+		fresh[count++] = row;
+	}
+	if (count)
+		insert_rows(&sum->arena, table, list, fresh, count);
+	free(fresh);
+}
+
+static size_t count_live(const struct tasks *tasks)
+{
+	size_t count = 0;
+
+	vec_for_each(task, tasks)
+		count += !task->exited;
+	return count;
+}
+
+/* Those that went unseen: in a gap, or with the module that counted them. */
+static void end_vanished(struct tasks *sum, size_t live,
+			 const struct tasks *now)
+{
+	size_t at = 0;
+
+	/* The usual case is told without a walk over all that ever lived. */
+	vec_for_each(task, now) {
+		const struct task *old =
+			at < sum->count && sum->at[at].id == task->id ?
+				&sum->at[at] :
+				vec_find(sum, task, compare_ids);
+
+		if (old) {
+			live -= !old->exited;
+			at = (size_t)(old - sum->at) + 1;
+		}
+	}
+	if (!live)
+		return;
+	vec_for_each(task, sum) {
+		if (task->exited || vec_find(now, task, compare_ids))
+			continue;
+		task->exited = true;
+		task->state = task->cpu = task->call = task->address = ABSENT;
+	}
+}
+
+/* A disk that comes back under a new id goes on in its old row. */
+static void follow_disks(struct accounts *sum, const struct accounts *now)
+{
+	struct blames *const lists[] = { &sum->wake_blame, &sum->disk_blame };
+
+	vec_for_each(disk, &now->disks) {
+		if (vec_find(&sum->disks, disk, compare_ids))
+			continue;
+		vec_for_each(old, &sum->disks) {
+			if (strcmp(old->name, disk->name) != 0 ||
+			    vec_find(&now->disks, old, compare_ids))
+				continue;
+			for (size_t i = 0; i < ARRAY_SIZE(lists); i++)
+				vec_for_each(blame, lists[i])
+					if (blame->disk_id == old->id)
+						blame->disk_id = disk->id;
+			old->id = disk->id;
+			vec_sort(&sum->disks, compare_ids);
+			break;
+		}
+	}
+}
+
+/* What was off for any of the time is not known for the whole of it. */
+static void add_features(struct arena *arena, struct accounts *sum,
+			 const struct accounts *now)
+{
+	vec_for_each(feature, &sum->features)
+		if (!feature->why_off)
+			set_text(arena, &feature->why_off,
+				 feature_why_off(now, feature->name));
+}
+
+static void shift(uint64_t *id, uint64_t by)
+{
+	if (*id != ABSENT)
+		*id += by;
+}
+
+static void shift_cgroup(uint64_t *id, uint64_t by)
+{
+	if (*id > SATACCT_CGROUP_REMOVED)
+		shift(id, by);
+}
+
+/* @window starts as a shallow copy, and gets lists of its own in its arena. */
+static void shift_ids(struct window *window, uint64_t by)
+{
+	struct accounts *module = &window->module;
+	struct tasks *const tasks[] = { &module->threads, &module->processes };
+	struct blames *const blames[] = { &module->cpu_blame,
+					  &module->wake_blame,
+					  &module->disk_blame };
+
+	for (int id = TABLE_THREADS; id < TABLE_SYSTEM; id++) {
+		const struct field_table *table = &window_tables()[id];
+		struct rows *list = list_in(table, window);
+
+		if (list->count)
+			list->at =
+				memcpy(arena_array(&window->arena, list->count,
+						   table->row_size),
+				       list->at, list->count * table->row_size);
+	}
+	for (size_t i = 0; i < ARRAY_SIZE(tasks); i++) {
+		vec_for_each(task, tasks[i]) {
+			shift(&task->id, by);
+			shift(&task->owner_id, by);
+			shift_cgroup(&task->cgroup_id, by);
+		}
+	}
+	for (size_t i = 0; i < ARRAY_SIZE(blames); i++) {
+		vec_for_each(blame, blames[i]) {
+			shift(&blame->id, by);
+			shift(&blame->victim_id, by);
+			shift(&blame->by_id, by);
+			shift(&blame->disk_id, by);
+			shift_cgroup(&blame->victim_cgroup_id, by);
+			shift_cgroup(&blame->by_cgroup_id, by);
+		}
+	}
+	vec_for_each(cgroup, &module->cgroups)
+		shift_cgroup(&cgroup->id, by);
+	vec_for_each(disk, &module->disks)
+		shift(&disk->id, by);
+}
+
+static void add_module(struct window_sum *sum, const struct window *window)
+{
+	const struct field_table *tables = window_tables();
+	struct accounts *total = &sum->window.module;
+	struct arena *arena = &sum->window.arena;
+	struct window next = *window;
+
+	next.arena = (struct arena){ 0 };
+	if (sum->window.module_missing)
+		vec_for_each(feature, &next.module.features)
+			row_detach(arena, &tables[TABLE_FEATURES],
+				   memcpy(vec_push(arena, &total->features),
+					  feature, sizeof(*feature)));
+	else if (total->instance != next.module.instance)
+		sum->id_shift += IDS_A_LOAD;
+	sum->window.module_missing = NULL;
+	if (sum->id_shift)
+		shift_ids(&next, sum->id_shift);
+
+	add_features(arena, total, &next.module);
+	vec_for_each(counter, &next.module.lost)
+		accounts_lose(arena, total,
+			      total->lost.count < MOST_NAMES ? counter->name :
+							       "others",
+			      counter->value);
+	end_vanished(&total->threads, sum->live_threads, &next.module.threads);
+	end_vanished(&total->processes, sum->live_processes,
+		     &next.module.processes);
+	follow_disks(total, &next.module);
+	row_add(arena, &tables[TABLE_MODULE], total, &next.module);
+	for (int id = TABLE_THREADS; id < TABLE_SYSTEM; id++)
+		add_list(&sum->window, &tables[id], &next);
+	window_free(&next);
+}
+
+/* An arena frees nothing, so what is still of use moves to a new one. */
+static void start_from(struct window_sum *sum, const struct window *window)
+{
+	const struct window copy = window_copy(window);
+
+	window_free(&sum->window);
+	sum->window = copy;
+	sum->tidy_bytes = arena_size(&sum->window.arena);
+}
+
+void window_add(struct window_sum *sum, const struct window *window)
+{
+	struct window *total = &sum->window;
+
+	if (!sum->count++) {
+		start_from(sum, window);
+	} else {
+		sum_fold(sum, window);
+		total->time = window->time;
+		total->length_ns =
+			add_known(total->length_ns, window->length_ns);
+		total->reloaded |= window->reloaded ||
+				   !total->module_missing !=
+					   !window->module_missing;
+		system_add(&total->arena, &total->system, &window->system);
+		if (!window->module_missing)
+			add_module(sum, window);
+	}
+	if (!window->module_missing) {
+		sum->live_threads = count_live(&window->module.threads);
+		sum->live_processes = count_live(&window->module.processes);
+	}
+	if (arena_size(&total->arena) > 2 * sum->tidy_bytes + LEAST_GARBAGE)
+		start_from(sum, total);
+}
+
+void window_sum_free(struct window_sum *sum)
+{
+	window_free(&sum->window);
+	*sum = (struct window_sum){ .spared_pid = sum->spared_pid };
+}
