@@ -16,6 +16,7 @@ struct recording;
 struct mark {
 	struct timespec time;
 	const char *text;
+	uint64_t windows_before; /* of all in the file */
 };
 
 /* "kernel", "cpu0.governor", "/web.quota", "sda.scheduler" ... */
@@ -33,6 +34,7 @@ struct recording_notes {
 	VEC(struct mark) marks; /* all of the file's, chosen or not, in order */
 	struct settings settings; /* by name, as of the window last read */
 	struct timespec start, end; /* of the chosen windows */
+	uint64_t covered_ns; /* the sum of their lengths, so without gaps */
 	bool has_stacks; /* for any of the chosen windows */
 };
 

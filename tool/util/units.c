@@ -29,13 +29,10 @@ bool parse_count(const char *text, uint64_t *count)
 	return !errno && !end[strspn(end, BLANKS)];
 }
 
-bool parse_duration(const char *text, uint64_t *ns)
+/* @units ends with a NULL name. */
+static bool parse_scaled(const char *text, const struct unit_step *units,
+			 uint64_t *result)
 {
-	static const struct unit_step units[] = {
-		{ "", 1e9 },   { "ns", 1 },	{ "us", 1e3 },
-		{ "ms", 1e6 }, { "s", 1e9 },	{ "sec", 1e9 },
-		{ "m", 60e9 }, { "min", 60e9 }, { "h", 3600e9 },
-	};
 	size_t digits, length;
 	double value;
 	char *end;
@@ -50,17 +47,41 @@ bool parse_duration(const char *text, uint64_t *ns)
 	if (end[length + strspn(end + length, BLANKS)])
 		return false;
 
-	for (size_t i = 0; i < ARRAY_SIZE(units); i++) {
+	for (size_t i = 0; units[i].name; i++) {
 		if (strlen(units[i].name) != length ||
 		    strncasecmp(end, units[i].name, length) != 0)
 			continue;
 		value *= units[i].size;
 		if (value >= (double)INT64_MAX)
 			return false;
-		*ns = (uint64_t)llround(value);
+		*result = (uint64_t)llround(value);
 		return true;
 	}
 	return false;
+}
+
+bool parse_duration(const char *text, uint64_t *ns)
+{
+	static const struct unit_step units[] = {
+		{ "", 1e9 },	  { "ns", 1 },	   { "us", 1e3 },
+		{ "ms", 1e6 },	  { "s", 1e9 },	   { "sec", 1e9 },
+		{ "m", 60e9 },	  { "min", 60e9 }, { "h", 3600e9 },
+		{ "d", 86400e9 }, { NULL, 0 },
+	};
+
+	return parse_scaled(text, units, ns);
+}
+
+bool parse_size(const char *text, uint64_t *bytes)
+{
+	static const struct unit_step units[] = {
+		{ "K", 0x1p10 }, { "KB", 0x1p10 }, { "KiB", 0x1p10 },
+		{ "M", 0x1p20 }, { "MB", 0x1p20 }, { "MiB", 0x1p20 },
+		{ "G", 0x1p30 }, { "GB", 0x1p30 }, { "GiB", 0x1p30 },
+		{ "", 1 },	 { "B", 1 },	   { NULL, 0 },
+	};
+
+	return parse_scaled(text, units, bytes);
 }
 
 /* @steps ends with a NULL name. Whole numbers of its first unit stay whole. */

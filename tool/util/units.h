@@ -11,6 +11,9 @@ bool parse_count(const char *text, uint64_t *count);
 /* "2", "0.5", "500ms", "1.5 s", "2m", "1h". A bare number is seconds. */
 bool parse_duration(const char *text, uint64_t *ns);
 
+/* "50M", "1.5 GiB", "512kB". All are powers of 1024; a bare number is bytes. */
+bool parse_size(const char *text, uint64_t *bytes);
+
 /* All give three significant digits, in ASCII, for serial consoles. */
 const char *format_ns(struct arena *arena, double ns); /* "1.52 ms" */
 const char *format_bytes(struct arena *arena, double bytes); /* "12.0 MiB" */
