@@ -9,14 +9,13 @@
 
 #include "analysis/tally.h"
 #include "cmd/command.h"
+#include "cmd/replay.h"
 #include "cmd/sampling.h"
 #include "render/profile.h"
 #include "source/capture_file.h"
 #include "source/capture_raw.h"
 
-#define USUAL_FREQUENCY 99
 #define MOST_FREQUENCY 1000
-#define USUAL_BUDGET 0.01
 /* Beside enum profile_format, whose -1 is no format. */
 #define FORMAT_RAW (-2)
 #define FORMATS "html, svg, folded, pprof, text or raw"
@@ -208,6 +207,28 @@ static bool is_same_file(FILE *in, const char *path)
 	       a.st_ino == b.st_ino;
 }
 
+static void replay(const struct options *options, int format)
+{
+	const char *const *given = options->given;
+	struct profile profile = { 0 };
+	struct recording *recording;
+	struct output output;
+	struct error error;
+
+	if (format == FORMAT_RAW || given[OPT_SYMFS] ||
+	    given[OPT_KERNEL_SYMBOLS])
+		USAGE_ERROR("a recording's frames are named already: drop %s",
+			    format == FORMAT_RAW ?
+				    "the raw format" :
+				    "--symfs and --kernel-symbols");
+	recording = replay_open(options);
+	if (recording_profile(recording, &profile, &error))
+		die(EXIT_FAILED, "%s", error.text);
+	recording_close(recording);
+	output_open(&output, options, stdout);
+	write_profile(&output, format, &profile);
+}
+
 static void convert(const struct options *options, int format)
 {
 	const char *const *given = options->given;
@@ -226,6 +247,10 @@ static void convert(const struct options *options, int format)
 				"--from draws all that was captured: give modes and filters when capturing");
 	if (options->span_ns || options->command)
 		USAGE_ERROR("--from takes no time or command");
+	if (is_recording(path) || given[OPT_SINCE] || given[OPT_UNTIL]) {
+		replay(options, format);
+		return;
+	}
 	if (format == FORMAT_RAW)
 		USAGE_ERROR("%s is raw already: choose another format", path);
 	if (names.symfs &&
@@ -267,7 +292,7 @@ static int run_flame(const struct options *options)
 
 const struct command flame_command = {
 	.syntax = { "flame",
-		    LIVE_OPTIONS | OPTION(FROM) | OPTION(SYMFS) |
+		    LIVE_OPTIONS | RECORDING_OPTIONS | OPTION(SYMFS) |
 			    OPTION(KERNEL_SYMBOLS) | OPTION(FORMAT) |
 			    OPTION(OUTPUT) | OPTION(TOP) | OPTION(ALL),
 		    OPERANDS_SPAN, NULL, 0 },
@@ -275,7 +300,7 @@ const struct command flame_command = {
 	.summary = "a flame graph of wall-clock time, on the CPU and off it",
 	.description =
 		"Samples stacks, and shares each thread's wall time out among them. FORMAT is " FORMATS
-		". With no -o, a terminal gets the top stacks as text, and a pipe gets folded stacks in microseconds. Ctrl-C ends it early, and still writes.",
+		". With no -o, a terminal gets the top stacks as text, and a pipe gets folded stacks in microseconds. Ctrl-C ends it early, and still writes. --from reads a raw capture, or a recording that was made with --stacks.",
 	.example = "sudo satacct flame -p 1234 -o app.html 10",
 	.run = run_flame,
 };

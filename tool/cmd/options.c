@@ -57,8 +57,9 @@ static const struct option_spec {
 	[OPT_STACK_KB] = { "stack-kb", 0, "KIB",
 			   "how much of a user stack to unwind, to 64 (32)" },
 	[OPT_FROM] = { "from", 0, "FILE",
-		       "read a raw capture, not this machine" },
-	[OPT_SINCE] = { "since", 0, "WHEN", "from this time or mark in it" },
+		       "read a recording, not this machine" },
+	[OPT_SINCE] = { "since", 0, "WHEN",
+			"from this mark in it, or time: 14:30, -10m" },
 	[OPT_UNTIL] = { "until", 0, "WHEN", "up to this time or mark in it" },
 	[OPT_SYMFS] = { "symfs", 0, "DIR",
 			"find a raw capture's programs under DIR" },
@@ -258,6 +259,17 @@ static int parse_span(struct options *options, struct error *error)
 	return 0;
 }
 
+static int check_recording(const char *const *given, struct error *error)
+{
+	if (!given[OPT_FROM] && (given[OPT_SINCE] || given[OPT_UNTIL]))
+		return error_set(error, "--%s needs --from FILE",
+				 given[OPT_SINCE] ? "since" : "until");
+	if (given[OPT_FROM] && (given[OPT_SINCE_LOAD] || given[OPT_SYSROOT]))
+		return error_set(error, "--from reads a recording: drop --%s",
+				 given[OPT_SYSROOT] ? "sysroot" : "since-load");
+	return 0;
+}
+
 int options_parse(struct options *options, const struct syntax *syntax,
 		  char **argv, struct error *error)
 {
@@ -281,6 +293,8 @@ int options_parse(struct options *options, const struct syntax *syntax,
 	if (given[OPT_TOP] && (given[OPT_ALL] || given[OPT_JSON]))
 		return error_set(error, "--%s gives every row: drop --top",
 				 given[OPT_ALL] ? "all" : "json");
+	if (accepts(syntax, OPT_FROM) && check_recording(given, error))
+		return -1;
 
 	if (syntax->operands == OPERANDS_NONE && options->operands[0])
 		return error_set(error, "unexpected argument '%s'",

@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "render/json.h"
+#include "source/recording.h"
 
 static bool wants_colour(FILE *stream)
 {
@@ -36,6 +37,10 @@ void output_open(struct output *output, const struct options *options,
 		.style.top = (size_t)options->top,
 	};
 	if (path && strcmp(path, "-") != 0) {
+		if (is_recording(path))
+			die(EXIT_FAILED,
+			    "-o would overwrite the recording %s; name another file",
+			    path);
 		output->name = path;
 		output->stream = fopen(path, "we");
 		if (!output->stream)

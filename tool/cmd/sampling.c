@@ -259,8 +259,7 @@ static pid_t start_command(char *const *argv)
 	return child;
 }
 
-/* Every file that is mapped by a sampled process takes a descriptor. */
-static void allow_many_files(void)
+void allow_many_files(void)
 {
 	struct rlimit files;
 

@@ -7,6 +7,9 @@
 #include "source/capture.h"
 #include "source/tree.h"
 
+#define USUAL_FREQUENCY 99
+#define USUAL_BUDGET 0.01
+
 #define SAMPLING_OPTIONS                                              \
 	(OPTION(PID) | OPTION(CGROUP) | OPTION(STATE) | OPTION(MIN) | \
 	 OPTION(MAX) | OPTION(USER_STACKS) | OPTION(KERNEL_STACKS) |  \
@@ -32,6 +35,9 @@ int sampling_number(const char *text, const char *option, uint32_t least,
 /* These end the program on failure. First, fit the plan to this machine. */
 void sampling_prepare(struct sampling *sampling);
 void sampling_start(struct sampling *sampling);
+
+/* Every file that is mapped by a sampled process takes a descriptor. */
+void allow_many_files(void);
 
 /* Until the time is up, the command ends or a signal comes. */
 void sampling_run(struct sampling *sampling, struct output *output,

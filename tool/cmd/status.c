@@ -2,8 +2,34 @@
 /* satacct status: whether the module is there, and what it can measure. */
 #include "cmd/command.h"
 #include "cmd/output.h"
+#include "cmd/replay.h"
+#include "render/notes.h"
 #include "render/status.h"
 #include "source/source.h"
+
+static int show_recording(const struct options *options)
+{
+	struct recording *recording = replay_open(options);
+	const size_t count = recording_length(recording);
+	const struct window *last;
+	struct output output;
+
+	recording_seek(recording, count - 1);
+	last = recording_next(recording);
+	if (!last)
+		die(EXIT_FAILED,
+		    "the last record cannot be read; leave it out with --until");
+	output_open(&output, options, stdout);
+	if (output.json)
+		render_notes_json(output.stream, recording_notes(recording),
+				  count, last);
+	else
+		render_notes_text(output.stream, recording_notes(recording),
+				  count);
+	output_close(&output);
+	recording_close(recording);
+	return EXIT_DONE;
+}
 
 static int run_status(const struct options *options)
 {
@@ -12,6 +38,8 @@ static int run_status(const struct options *options)
 	struct window window;
 	struct output output;
 
+	if (options->given[OPT_FROM])
+		return show_recording(options);
 	source_take(&source, NULL, &snapshot);
 	if (snapshot.module_missing && source_module_loaded(&source))
 		die(EXIT_FAILED, "%s", snapshot.module_missing);
@@ -29,11 +57,12 @@ static int run_status(const struct options *options)
 }
 
 const struct command status_command = {
-	.syntax = { "status", OUTPUT_OPTIONS, OPERANDS_NONE, NULL, 0 },
+	.syntax = { "status", OUTPUT_OPTIONS | RECORDING_OPTIONS, OPERANDS_NONE,
+		    NULL, 0 },
 	.usage = "",
 	.summary = "whether the module is loaded, and what it can measure here",
 	.description =
-		"Shows whether the module is loaded, the memory that it holds, what it follows, which features are off and why, and what it could not account for.",
+		"Shows whether the module is loaded, the memory that it holds, what it follows, which features are off and why, and what it could not account for. With --from, shows a recording's span, marks and settings.",
 	.example = "sudo satacct status",
 	.run = run_status,
 };

@@ -4,17 +4,26 @@
 
 #include <inttypes.h>
 
+#include "cmd/replay.h"
 #include "cmd/ticker.h"
 #include "source/system.h"
 
-static uint64_t resolve_pid(uint64_t id, const struct accounts *module)
+uint64_t pid_behind(uint64_t id, const struct accounts *module,
+		    const struct system *system)
 {
-	uint64_t pid = 0;
+	uint64_t pid = vec_find(&system->processes, &id, compare_ids) ? id : 0;
 
 	vec_for_each(thread, &module->threads)
 		if ((thread->tid == id || thread->pid == id) &&
 		    (!pid || !thread->exited))
 			pid = thread->pid;
+	return pid;
+}
+
+static uint64_t resolve_pid(uint64_t id, const struct snapshot *first)
+{
+	const uint64_t pid = pid_behind(id, &first->module, &first->system);
+
 	if (!pid)
 		die(EXIT_FAILED,
 		    "there is no process %" PRIu64 "; 'ps -e' lists them", id);
@@ -54,20 +63,27 @@ static const char *resolve_disk(struct tree *tree, const char *typed,
 	die(EXIT_FAILED, "there is no disk %s; 'lsblk' lists them", typed);
 }
 
+void check_cgroups(const struct options *options, const struct accounts *module,
+		   bool has_system)
+{
+	const char *no_cgroups = feature_why_off(module, "cgroups");
+
+	if (no_cgroups && !has_system &&
+	    (options->given[OPT_CGROUP] || options_by(options, "cgroup")))
+		die(EXIT_FAILED,
+		    "cgroups are not measurable (%s); ask without them",
+		    no_cgroups);
+}
+
 struct filter watch_filter(const struct options *options, struct tree *tree,
 			   const struct snapshot *first)
 {
 	struct filter filter = { 0 };
 	const struct accounts *module = &first->module;
-	const char *no_cgroups = feature_why_off(module, "cgroups");
 
-	if (no_cgroups && !first->has_system &&
-	    (options->given[OPT_CGROUP] || options_by(options, "cgroup")))
-		die(EXIT_FAILED,
-		    "cgroups are not measurable (%s); ask without them",
-		    no_cgroups);
+	check_cgroups(options, module, first->has_system);
 	if (options->pid)
-		filter.pid = resolve_pid(options->pid, module);
+		filter.pid = resolve_pid(options->pid, first);
 	if (options->given[OPT_CGROUP])
 		filter.cgroup = resolve_cgroup(tree, options->given[OPT_CGROUP],
 					       module);
@@ -132,6 +148,8 @@ int watch_run(const struct options *options, uint32_t parts, show_fn *show)
 	const uint64_t started = monotonic_ns();
 	struct snapshot first;
 
+	if (options->given[OPT_FROM])
+		return replay_run(options, parts, show);
 	if (root && !tree_has(&tree, "/proc") && !tree_has(&tree, "/sys"))
 		die(EXIT_FAILED,
 		    "%s has no proc or sys in it; give --sysroot the top of a capture",

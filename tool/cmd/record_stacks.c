@@ -1,0 +1,72 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Samples as 'satacct flame' does by default, in stretches. */
+#include "cmd/record_stacks.h"
+
+#include <poll.h>
+
+#include "analysis/tally.h"
+#include "source/source.h"
+
+static void open_capture(struct stack_series *series)
+{
+	struct sampling *sampling = &series->sampling;
+	struct error error;
+
+	sampling->capture = capture_open(&sampling->plan, &error);
+	if (!sampling->capture)
+		die(EXIT_FAILED, "%s", error.text);
+	series->tally = tally_create(NULL, NULL);
+	series->started_ns = monotonic_ns();
+	capture_begin(sampling->capture, tally_sink(series->tally));
+}
+
+void series_start(struct stack_series *series, const struct options *options)
+{
+	struct capture_plan *plan = &series->sampling.plan;
+	struct error error;
+
+	if (sampling_parse(&series->sampling, options, &error))
+		die(EXIT_USAGE, "%s; see 'satacct help record'", error.text);
+	plan->title = "";
+	plan->budget = USUAL_BUDGET;
+	plan->request.states = ALL_STATES & ~STATE_BIT(SATACCT_IDLE);
+	plan->request.frequency = USUAL_FREQUENCY;
+	plan->request.flags |= SATACCT_CAPTURE_WAITS;
+	sampling_prepare(&series->sampling);
+	allow_many_files();
+	open_capture(series);
+}
+
+bool series_sleep(struct stack_series *series, const struct ticker *ticker,
+		  int fd)
+{
+	struct error error;
+	uint64_t left;
+
+	while (!interrupted() &&
+	       (left = rise(monotonic_ns(), ticker->deadline_ns))) {
+		if (capture_read(series->sampling.capture, left, &error))
+			die(EXIT_FAILED, "%s", error.text);
+		if (poll(&(struct pollfd){ .fd = fd, .events = POLLIN }, 1, 0) >
+		    0)
+			return true;
+	}
+	return false;
+}
+
+/* Naming takes a while, so the next capture starts first. */
+void series_cut(struct stack_series *series, struct profile *profile, bool last)
+{
+	struct tally *tally = series->tally;
+	struct error error;
+
+	if (capture_finish(series->sampling.capture, &error))
+		die(EXIT_FAILED, "%s", error.text);
+	capture_close(series->sampling.capture);
+	if (!last)
+		open_capture(series);
+	tally_finish(tally, profile);
+	tally_destroy(tally);
+	if (last)
+		sampling_free(&series->sampling);
+}
