@@ -2,7 +2,10 @@
 /* The offcpu and time reports: ledgers as rows, worst first. */
 #include "analysis/ledger.h"
 
+#include <math.h>
+
 #include "analysis/thresholds.h"
+#include "util/units.h"
 
 enum {
 	PID,
@@ -13,6 +16,10 @@ enum {
 	WALL,
 	STALLED,
 	STATES,
+	USER,
+	SYSTEM,
+	MINOR_FAULTS,
+	MAJOR_FAULTS,
 	COLUMNS
 };
 
@@ -29,6 +36,12 @@ static const struct column columns[COLUMNS] = {
 	  "time lost waiting: runq, throttled, io, memory and lock" },
 	{ "ns", CELL_STATES, "WHERE THE TIME WENT",
 	  "time in each state: those five, run, net, pipe, poll, sleep, child, stopped, idle and other" },
+	{ "user_ns", CELL_NS, NULL,
+	  "by process: CPU time in user mode, from /proc" },
+	{ "system_ns", CELL_NS, NULL, "by process: CPU time in the kernel" },
+	{ "minor_fault_rate", CELL_RATE, NULL,
+	  "by process: page faults a second that needed no I/O" },
+	{ "major_fault_rate", CELL_RATE, NULL, "by process: those that did" },
 };
 
 enum {
@@ -46,7 +59,7 @@ static const struct column summary[SUMMARY_COLUMNS] = {
 
 const struct report_type offcpu_report = { LAYOUT_TABLE, columns, COLUMNS,
 					   summary, TOTAL + 1 };
-const struct report_type time_report = { LAYOUT_TABLE, columns, COLUMNS,
+const struct report_type time_report = { LAYOUT_TABLE, columns, STATES + 1,
 					 summary, SUMMARY_COLUMNS };
 
 static uint64_t or_zero(uint64_t ns)
@@ -106,10 +119,76 @@ static struct row *add_ledger(struct report *report, const uint64_t *states,
 	return row;
 }
 
-static void add_tasks(struct report *report, const struct tasks *tasks,
+/* What /proc says of a process over the same time; else NULL, with the reason. */
+static const struct sys_process *usage_of(const struct window *window,
+					  const struct task *process,
+					  const char **why_not)
+{
+	const struct sys_process *usage =
+		vec_find(&window->system.processes, &process->pid, compare_ids);
+
+	if (!window->system.processes.count)
+		*why_not = "this source has no figures of processes from /proc";
+	else if (window->reloaded)
+		*why_not =
+			"the module's figures cover only a part of the window";
+	else if (window->from_start && process->owner_id == ABSENT)
+		*why_not =
+			"/proc counts from a process's start, which for some was before the module's load";
+	else if (process->exited || !usage || usage->user_ns == ABSENT)
+		*why_not =
+			"/proc does not show a process that has exited or is hidden";
+	else
+		*why_not = NULL;
+	if (*why_not)
+		return NULL;
+	/* Where a pid was used again, the live process is the last. */
+	while (usage + 1 < window->system.processes.at +
+				   window->system.processes.count &&
+	       usage[1].pid == usage->pid)
+		usage++;
+	return usage;
+}
+
+static double rate_of(const struct report *report, uint64_t count)
+{
+	return count == ABSENT || !report->window_ns ?
+		       NAN :
+		       (double)count * 1e9 / (double)report->window_ns;
+}
+
+static void add_usage(struct report *report, struct row *row,
+		      const struct window *window, const struct task *process)
+{
+	struct arena *arena = &report->arena;
+	const char *why_not;
+	const struct sys_process *usage = usage_of(window, process, &why_not);
+	const double minor = usage ? rate_of(report, usage->minor_faults) : NAN;
+	const double major = usage ? rate_of(report, usage->major_faults) : NAN;
+
+	row->cells[USER] = number_cell(usage ? usage->user_ns : ABSENT);
+	row->cells[SYSTEM] = number_cell(usage ? usage->system_ns : ABSENT);
+	row->cells[MINOR_FAULTS] = share_cell(minor);
+	row->cells[MAJOR_FAULTS] = share_cell(major);
+	if (!usage)
+		for (int i = USER; i <= MAJOR_FAULTS; i++)
+			report_not_measured(report, columns[i].key, why_not);
+	else if (!isnan(minor + major) &&
+		 (usage->user_ns || usage->system_ns || minor + major > 0))
+		row->remark = arena_printf(
+			arena,
+			"user %s, system %s; faults %s/s minor, %s/s major",
+			format_ns(arena, (double)usage->user_ns),
+			format_ns(arena, (double)usage->system_ns),
+			format_number(arena, minor),
+			format_number(arena, major));
+}
+
+static void add_tasks(struct report *report, const struct window *window,
 		      const struct filter *filter, enum grouping by)
 {
-	vec_for_each(task, tasks) {
+	vec_for_each(task, by == BY_PROCESS ? &window->module.processes :
+					      &window->module.threads) {
 		struct row *row;
 
 		if ((filter->pid && task->pid != filter->pid) ||
@@ -121,6 +200,8 @@ static void add_tasks(struct report *report, const struct tasks *tasks,
 			row->cells[TID] = number_cell(task->tid);
 		row->cells[COMM] = name_cell(task->comm);
 		row->cells[EXITED] = number_cell(task->exited);
+		if (by == BY_PROCESS)
+			add_usage(report, row, window, task);
 	}
 }
 
@@ -167,10 +248,7 @@ void analyse_offcpu(struct report *report, const struct window *window,
 					   cgroup->path);
 	} else {
 		report->noun = by == BY_PROCESS ? "process" : "thread";
-		add_tasks(report,
-			  by == BY_PROCESS ? &module->processes :
-					     &module->threads,
-			  filter, by);
+		add_tasks(report, window, filter, by);
 	}
 	report->title = arena_printf(
 		&report->arena, "Where the time went, by %s", report->noun);
@@ -218,7 +296,7 @@ void analyse_time(struct report *report, const struct window *window,
 
 	report_init(report, &time_report, window);
 	report->noun = "thread";
-	add_tasks(report, &window->module.threads, &everything, BY_THREAD);
+	add_tasks(report, window, &everything, BY_THREAD);
 	finish(report, window);
 	report->summary[ELAPSED] = number_cell(elapsed_ns);
 	report->summary[EXIT_STATUS] = number_cell((uint64_t)exit_status);

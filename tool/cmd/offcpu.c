@@ -36,7 +36,10 @@ static int run_offcpu(const struct options *options)
 	}
 	if (!options_by(options, "cgroup"))
 		return watch_run(options,
-				 SATACCT_PART_THREADS | SATACCT_PART_CGROUPS,
+				 SATACCT_PART_THREADS | SATACCT_PART_CGROUPS |
+					 (options_by(options, "process") ?
+						  PART_PROCESSES :
+						  0),
 				 show_ledgers);
 	if (given[OPT_PID])
 		die(EXIT_USAGE,

@@ -146,6 +146,7 @@ static struct json_object *json_cell(struct arena *arena, enum cell_type type,
 {
 	switch (type) {
 	case CELL_SHARE:
+	case CELL_RATE:
 		return json_real(arena, cell->share);
 	case CELL_NAME:
 	case CELL_WORDS:

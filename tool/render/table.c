@@ -120,6 +120,10 @@ static void print_row(struct page *page, const size_t *widths,
 		start += widths[i] + GAP;
 	}
 	page_end_line(page);
+	if (row && row->remark) {
+		page_left(page, widths[0] + GAP + GAP, INK_DIM, row->remark);
+		page_end_line(page);
+	}
 }
 
 void layout_table(struct page *page)

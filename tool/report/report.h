@@ -21,6 +21,7 @@ enum cell_type {
 	CELL_FIGURES,
 	CELL_WORDS, /* a name that a table shows beside its first */
 	CELL_SHARE,
+	CELL_RATE, /* for each second, for JSON; kept as a share is */
 	CELL_ROWS, /* a list of rows of its own, for JSON */
 };
 
@@ -78,6 +79,7 @@ struct cell {
 
 struct row {
 	struct cell *cells;
+	const char *remark; /* a table gives it a line below the row */
 	uint64_t weight; /* for its analysis to sort by */
 	bool quiet; /* text folds it unless asked for every row */
 	bool pinned; /* text never folds it */
