@@ -15,8 +15,8 @@ from vm.qemu import GuestLost, Machine
 STORY = """\
 In this guest, three things are wrong at once:
   web      wants a whole CPU, in a cgroup that may use 20% of one
-  db       is four processes reading from a disk that serves one at a time
-  billing  is three processes that share one lock"""
+  backup   has six threads reading from a disk that serves one at a time
+  billing  has workers that wait for a mutex while a logger calls fsync"""
 
 SCRIPT = """
 set -e
@@ -25,11 +25,14 @@ dmesg -n 1
 slow_disk 10 1
 make_cgroup web 20
 satacct load /satacct.ko >/dev/null
-work steps -n web -g $CGROUP/web spin:600000 &
-work steps -n db -j 4 -t 600000 read:/dev/nullb0:1 spin:1 &
-work steps -n billing -j 3 -t 600000 hold:20 spin:1 &
+team web -g $CGROUP/web handler=1 spin:20
+team backup reader=6 read:/dev/nullb0:1
+team billing worker=3 lock:0 spin:1 unlock:0 sleep:2 \\
+    logger=1 lock:0 fsync:/dev/nullb0:1 unlock:0 sleep:2
+billing=$!
 sleep 1
 show satacct
+show satacct why $billing
 show satacct disk
 show satacct time -- dd if=/dev/nullb0 of=/dev/null count=40 iflag=direct \\
     status=none
