@@ -6,6 +6,7 @@
  */
 #include <linux/jhash.h>
 #include <linux/log2.h>
+#include <linux/random.h>
 
 #include "blame.h"
 #include "memory.h"
@@ -57,11 +58,13 @@ static struct {
 
 static struct hlist_head *table;
 static u32 room; /* for each kind; the table has as many buckets */
+static u32 seed; /* users choose the addresses */
 static u64 last_id, updated_at;
 
 static struct hlist_head *bucket(const struct row_key *key)
 {
-	return &table[jhash2((const u32 *)key, sizeof(*key) / sizeof(u32), 0) &
+	return &table[jhash2((const u32 *)key, sizeof(*key) / sizeof(u32),
+			     seed) &
 		      (room - 1)];
 }
 
@@ -148,23 +151,25 @@ static struct sa_identity identify(u64 thread)
 	return sa_processes_identify(thread);
 }
 
-/* A storm of short lives must leave room for those that last. */
+/* A storm of short lives, or of locks, must leave room for those that last. */
 static struct row *place(struct row_key key, bool victim_gone,
 			 bool culprit_gone)
 {
-	struct row *row = row_for(
-		&key, victim_gone || culprit_gone ? room / 4 : room / 4 * 3);
+	const u32 most = key.address ? room / 2 : room / 4 * 3;
+	struct row *row =
+		row_for(&key, victim_gone || culprit_gone ? room / 4 : most);
 
 	if (row)
 		return row;
+	key.address = 0;
 	if (victim_gone)
-		key.victim = key.address = 0;
+		key.victim = 0;
 	if (culprit_gone)
 		key.culprit = 0;
 	row = row_for(&key, room / 4 * 3);
 	if (row)
 		return row;
-	key.victim = key.culprit = key.address = 0;
+	key.victim = key.culprit = 0;
 	return row_for(&key, room);
 }
 
@@ -258,6 +263,7 @@ int sa_blame_init(void)
 
 	for (kind = 0; kind < KINDS; kind++)
 		INIT_LIST_HEAD(&kinds[kind].rows);
+	get_random_bytes(&seed, sizeof(seed));
 	room = rounddown_pow_of_two(
 		clamp_t(unsigned long, sa_memory_limit() / CAP_BYTES_PER_ROW,
 			LEAST_ROOM, MOST_ROOM));

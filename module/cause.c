@@ -10,9 +10,11 @@
 #include <linux/backing-dev.h>
 #include <linux/fs.h>
 #include <linux/futex.h>
+#include <linux/jhash.h>
 #include <linux/magic.h>
 #include <linux/major.h>
 #include <linux/mount.h>
+#include <linux/random.h>
 
 #include <satacct/netlink.h>
 
@@ -201,6 +203,19 @@ static struct sa_blocking futex_blocking(struct task_struct *task)
 						   arguments[0] };
 }
 
+static u32 lock_secret __read_mostly;
+
+void sa_cause_init(void)
+{
+	get_random_bytes(&lock_secret, sizeof(lock_secret));
+}
+
+/* Reports get pasted into tickets, and an address gives the kernel's place away. */
+static u32 lock_alias(unsigned long address)
+{
+	return jhash(&address, sizeof(address), lock_secret) ?: 1;
+}
+
 struct sa_blocking sa_blocking(struct task_struct *task,
 			       const struct sa_clues *clues, u8 state)
 {
@@ -216,8 +231,10 @@ struct sa_blocking sa_blocking(struct task_struct *task,
 	const enum sa_call call = current_call(task, &scratch);
 
 	if (state == SATACCT_LOCK && kernel_lock)
-		return (struct sa_blocking){ SATACCT_CALL_KERNEL_LOCK,
-					     (unsigned long)kernel_lock };
+		return (struct sa_blocking){
+			SATACCT_CALL_KERNEL_LOCK,
+			lock_alias((unsigned long)kernel_lock)
+		};
 	if (state == SATACCT_LOCK && call == SA_CALL_FUTEX)
 		return futex_blocking(task);
 	return (struct sa_blocking){ .call = calls[call] };

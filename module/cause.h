@@ -21,11 +21,13 @@ u8 sa_cause(struct task_struct *task, struct sa_clues *clues);
 
 struct sa_blocking {
 	u8 call; /* enum satacct_call */
-	unsigned long address; /* of the lock, or 0 */
+	unsigned long address; /* of a futex; a kernel lock's alias; or 0 */
 };
 
 /* More about a wait in `state`: as it is being woken, or under task_lock(). */
 struct sa_blocking sa_blocking(struct task_struct *task,
 			       const struct sa_clues *clues, u8 state);
+
+void sa_cause_init(void);
 
 #endif

@@ -43,6 +43,7 @@ struct sa_cpu {
 	struct sa_histogram *runq, *on_cpu, *busy_periods;
 	struct sa_turn *turns;
 	u32 last_turn;
+	u64 turn_is_long_at;
 	struct sa_line lines[SATACCT_STATES];
 	struct sa_histogram_cpu blocked[SATACCT_STATES];
 

@@ -8,6 +8,7 @@
 
 #include "blame.h"
 #include "block.h"
+#include "cause.h"
 #include "cgroup.h"
 #include "clues.h"
 #include "cpu.h"
@@ -82,6 +83,7 @@ static int start(void)
 	int error;
 
 	sa_memory_init();
+	sa_cause_init();
 	error = allocate() ?: sa_worker_start();
 	if (error)
 		return error;

@@ -36,8 +36,15 @@ struct steering {
 	u64 since;
 };
 
+struct long_turn {
+	struct sa_turn turn;
+	u64 ended;
+};
+
 struct sa_witness {
 	struct sa_turn turns[SA_TURNS];
+	struct long_turn long_turns[SA_TURNS];
+	u32 next_long_turn;
 	u32 written, random;
 	struct sa_testimony queue[QUEUE_LENGTH];
 	/* The books. */
@@ -76,7 +83,8 @@ static u64 weigh(struct sa_cpu *cpu, u8 which, u64 length)
 	/* Steps of uneven length cannot fall in with a workload's rhythm. */
 	while (line->filled >= period) {
 		const u64 step =
-			period - (period * random_byte(cpu->witness) >> 9);
+			period -
+			((period + 1) * random_byte(cpu->witness) >> 9);
 
 		line->filled -= step;
 		weight += step;
@@ -109,14 +117,53 @@ static const struct sa_turn *turn_before(const struct sa_cpu *cpu, u32 back)
 	return &cpu->turns[(cpu->last_turn - back) % SA_TURNS];
 }
 
-static u64 holder_at(const struct sa_cpu *cpu, u64 time)
+void sa_keep_long_turn(const struct sa_cpu *cpu, u64 now)
 {
-	u32 back;
+	struct sa_witness *witness = cpu->witness;
 
-	for (back = 0; back < SA_TURNS; back++)
-		if (turn_before(cpu, back)->began <= time)
-			return turn_before(cpu, back)->thread;
+	witness->long_turns[witness->next_long_turn++ % SA_TURNS] =
+		(struct long_turn){ *turn_before(cpu, 0), now };
+}
+
+static u64 remembered_since(const struct sa_cpu *cpu)
+{
+	const struct sa_witness *witness = cpu->witness;
+
+	return min(turn_before(cpu, SA_TURNS - 1)->began,
+		   witness->long_turns[witness->next_long_turn % SA_TURNS]
+			   .turn.began);
+}
+
+/* Brief turns that are forgotten are taken to be like the latest ones. */
+static u64 some_brief_holder(const struct sa_cpu *cpu, u32 random)
+{
+	u32 i;
+
+	for (i = 0; i < SA_TURNS - 1; i++) {
+		const u32 back = 1 + (random + i) % (SA_TURNS - 1);
+		const struct sa_turn *turn = turn_before(cpu, back);
+
+		if (turn_before(cpu, back - 1)->began - turn->began <
+		    SA_LONG_TURN_NS)
+			return turn->thread;
+	}
 	return SA_STRANGER;
+}
+
+static u64 holder_at(const struct sa_cpu *cpu, u64 time, u32 random)
+{
+	u32 i;
+
+	for (i = 0; i < SA_TURNS; i++)
+		if (turn_before(cpu, i)->began <= time)
+			return turn_before(cpu, i)->thread;
+	for (i = 0; i < SA_TURNS; i++) {
+		const struct long_turn *kept = &cpu->witness->long_turns[i];
+
+		if (kept->turn.began <= time && time < kept->ended)
+			return kept->turn.thread;
+	}
+	return some_brief_holder(cpu, random);
 }
 
 /* The part of a wait that the CPU's turns still cover, less a throttled gap. */
@@ -129,8 +176,7 @@ static struct reach reach_of(const struct sa_cpu *cpu,
 			     const struct sa_throttle_clock *clock, u64 waited,
 			     u64 now)
 {
-	const u64 covered =
-		sa_elapsed(turn_before(cpu, SA_TURNS - 1)->began, now);
+	const u64 covered = sa_elapsed(remembered_since(cpu), now);
 	const u64 gap_end = clock->running ? now : clock->ended;
 	const u64 gap_ago = min(sa_elapsed(gap_end, now), covered);
 	const u64 gap_length =
@@ -148,9 +194,10 @@ static u64 holder_in(const struct sa_cpu *cpu, const struct reach *reach,
 
 	if (!reach->length)
 		return SA_STRANGER;
-	return holder_at(
-		cpu, reach->now - ago -
-			     (ago > reach->gap_ago ? reach->gap_length : 0));
+	return holder_at(cpu,
+			 reach->now - ago -
+				 (ago > reach->gap_ago ? reach->gap_length : 0),
+			 position);
 }
 
 void sa_witness_queueing(const struct sa_cpu *of,
@@ -329,9 +376,14 @@ static void collect(struct sa_cpu *cpu,
 	smp_store_release(&witness->read, written);
 	for (line = 0; line < SATACCT_STATES; line++) {
 		struct steering *steering = &witness->steering[line];
+		const unsigned long period = READ_ONCE(cpu->lines[line].period);
 
-		steer(steering, line, now);
-		if (READ_ONCE(cpu->lines[line].period) != steering->period)
+		/* A braked line's few samples say nothing of its rate. */
+		if (period > steering->period)
+			*steering = (struct steering){ period, 0, now };
+		else
+			steer(steering, line, now);
+		if (period != steering->period)
 			WRITE_ONCE(cpu->lines[line].period, steering->period);
 	}
 }

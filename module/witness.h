@@ -58,10 +58,18 @@ static __always_inline bool sa_bio_line_grows(void)
 		this_cpu_read(sa_cpus.lines[SA_BIO_LINE].period));
 }
 
+/* A crowd's brief turns must not push out the one that held the crowd up. */
+#define SA_LONG_TURN_NS NSEC_PER_MSEC
+
+void sa_keep_long_turn(const struct sa_cpu *cpu, u64 now);
+
 /* Under the CPU's run-queue lock. */
 static __always_inline void sa_turn_begins(struct sa_cpu *cpu, u64 thread,
 					   u64 now)
 {
+	if (unlikely(now >= cpu->turn_is_long_at))
+		sa_keep_long_turn(cpu, now);
+	cpu->turn_is_long_at = now + SA_LONG_TURN_NS;
 	cpu->turns[++cpu->last_turn % SA_TURNS] =
 		(struct sa_turn){ now, thread };
 }

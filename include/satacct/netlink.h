@@ -169,8 +169,8 @@ enum satacct_record {
 	 * within a window use the rows as shares of the ledger's time. A row is
 	 * dropped once it has had no sample for a minute (the newest 256 stay),
 	 * or for ten seconds if room is short. When there is still no room, a
-	 * sample goes to a row that names only cgroups. An ID that is missing
-	 * could not be told.
+	 * sample goes to a row without its ADDRESS, and then to one without
+	 * threads or processes. An ID that is missing could not be told.
 	 *
 	 * ID, COUNT, SUM_NS: the RUNQ time of PROCESS_ID in CGROUP_ID while
 	 * BY_PROCESS_ID in BY_CGROUP_ID held the CPU, or while it was BY_IDLE.
@@ -258,7 +258,10 @@ enum satacct_attr {
 	SATACCT_A_BY_IDLE, /* flag */
 	SATACCT_A_BY_INTERRUPT, /* flag: hard or soft */
 	SATACCT_A_CALL, /* u32: enum satacct_call */
-	/* u64: a futex's, in the thread's own memory, or a kernel lock's */
+	/*
+	 * u64: a futex's, in the thread's own memory. For a kernel lock it is an
+	 * alias, which lasts until unload and does not give the address away.
+	 */
 	SATACCT_A_ADDRESS,
 	SATACCT_A_WRITEBACK, /* flag */
 	SATACCT_A_BIOS, /* u64 */

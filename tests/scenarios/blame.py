@@ -45,6 +45,24 @@ def holders_are_blamed_by_their_time(guest):
              int(holder["run_ns"]), OF_SAMPLED_SHARE)
 
 
+@scenario(needs="DEBUG_FS")
+def a_crowd_is_not_blamed_for_the_hog_before_it(guest):
+    """Most of the hundred run only after dozens of the others' brief turns."""
+    out = guest.run(f"""
+        load
+        work team -n crowd -t 3000 sleeper=100 sleep:100 >own &
+        work steps -n hog -t 2000 fifo:1 sleep:200 spin:400 >/dev/null
+        wait
+        {SAVE}
+    """)
+    crowd = thread(out, "crowd")["process_id"]
+    waited = blamed(out, "cpu", process_id=crowd)
+    at_least(waited, 100 * 600 * MS)
+    near(blamed(out, "cpu", process_id=crowd,
+                by_process_id=thread(out, "hog")["process_id"]),
+         waited, OF_SAMPLED_SHARE)
+
+
 @scenario(needs="DEBUG_FS CFS_BANDWIDTH")
 def whoever_runs_while_a_quota_is_spent_is_not_blamed(guest):
     """The neighbour has the CPU 80% of the time. Whenever one of the four

@@ -20,6 +20,9 @@ static const char *lock_object(struct arena *arena, const struct activity *wait)
 		noun = "a futex";
 	if (wait->address == ABSENT)
 		return noun;
+	if (wait->call == SATACCT_CALL_KERNEL_LOCK)
+		return arena_printf(arena, "kernel lock 0x%" PRIx64,
+				    wait->address);
 	return arena_printf(arena, "%s at 0x%" PRIx64, noun, wait->address);
 }
 
@@ -79,15 +82,15 @@ static const char *name_of(struct arena *arena, const struct activity *activity)
 	bool alike = true;
 
 	if (activity->threads == 1)
-		return thread->exited ? arena_join(arena, name, " ", "(exited)") :
-					name;
+		return thread->exited ?
+			       arena_join(arena, name, " ", "(exited)") :
+			       name;
 	vec_for_each(part, &activity->parts)
 		alike &= (*part)->thread->comm &&
 			 !strcmp((*part)->thread->comm, name);
-	return arena_printf(arena,
-			    alike ? "%s (%zu threads)" :
-				    "%s (one of %zu threads)",
-			    name, activity->threads);
+	return arena_printf(
+		arena, alike ? "%s (%zu threads)" : "%s (one of %zu threads)",
+		name, activity->threads);
 }
 
 static const char *predicate(struct arena *arena, const struct link *link)
