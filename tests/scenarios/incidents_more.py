@@ -7,8 +7,8 @@ import re
 from vm.scenario import scenario
 
 from .checks import at_least, at_most, equal
-from .incidents import (CPU_SATURATED, GROUPS, LIGHT_SERVICE, QUOTA, SCSI_DISK,
-                        SLOW_DISK, light_service_waits)
+from .incidents import (CPU_SATURATED, GROUPS, LIGHT_SERVICE, QUOTA, READS,
+                        SCSI_DISK, SLOW_DISK, light_service_waits)
 from .staging import stage
 
 WRITES = 4  # a column of /proc/diskstats
@@ -127,3 +127,49 @@ def healthy_service_within_its_quota(guest):
     equal(seen.growth("cpu.stat", "nr_throttled"), [0])
     at_least(seen.running("api", "pool"), 0.25)
     seen.finds_nothing()
+
+
+@scenario(needs=QUOTA)
+def throttled_far_below_the_quota(guest):
+    seen = stage(guest, """
+        make_cgroup web 20
+        team api -g $CGROUP/web worker=4 every:1000 spin:15""",
+                 "$CGROUP/web/cpu.stat")
+    at_most(seen.running("api", "worker"), 0.1)
+    at_least(seen.rate("cpu.stat", "nr_throttled"), 1)
+    seen.finds(("throttled", "/web"), naming=("far less than its quota",))
+
+
+@scenario(needs=f"{SLOW_DISK} BLK_DEV_THROTTLING", since=(5, 0))
+def cgroup_at_its_io_limit(guest):
+    seen = stage(guest, """
+        slow_disk 1 64
+        make_cgroup backup
+        limit_cgroup backup io.max "$(cat /sys/block/nullb0/dev) riops=50"
+        team copier -g $CGROUP/backup reader=2 read:/dev/nullb0:1""")
+    at_most(seen.rate("diskstats", "nullb0", READS), 60)
+    seen.finds(("throttled", "/backup"), naming=("I/O limit on nullb0",))
+
+
+@scenario(needs="INET")
+def datagrams_overflow_a_slow_reader(guest):
+    seen = stage(guest, """
+        ip link set lo up
+        team server sink=1 collect:1 sleep:200
+        team client sender=1 +sleep:100 datagram:127.0.0.1:1400 sleep:3""")
+    at_least(seen.threads("server", "sink", "sleep"), 0.9)
+    seen.finds(("network", "udp"))
+
+
+@scenario(needs=f"{SCSI_DISK} SWAP MEMCG", since=(5, 0))
+def cgroup_swaps(guest):
+    seen = stage(guest, """
+        scsi_disk
+        mkswap /dev/sda >/dev/null
+        swapon /dev/sda
+        make_cgroup cache
+        limit_cgroup cache memory.max 4M
+        team store -g $CGROUP/cache worker=1 fork:touch:12288""")
+    at_least(seen.rate("vmstat", "pswpout"), 100)
+    seen.finds(("memory-pressure", "/cache"),
+               also_true=(("disk-saturated", "sda"), CPU_SATURATED))

@@ -35,9 +35,9 @@ class Counters:
 
     def line(self, file: str, name: str) -> list[int]:
         """The numbers that follow a name."""
-        found = re.search(rf"(?:^|\s){name}[:\s]\s*(\d.*)", self.text(file))
-        assert found, f"no {name} in {file}"
-        return [int(word) for word in found[1].split()]
+        match = re.search(rf"(?:^|\s){name}[:\s]\s*(\d.*)", self.text(file))
+        assert match, f"no {name} in {file}"
+        return [int(word) for word in match[1].split()]
 
     def tcp(self, name: str) -> int:
         lines = [line.split() for file in ("snmp", "netstat")
@@ -111,9 +111,9 @@ class Incident:
         """Every report opens with one of `first`, and says nothing untrue."""
         for report in self.reports:
             nothing_lost(report)
-            found = _found(report)
-            assert found and found[0] in first, f"{found}, not {first}"
-            for finding in found[1:]:
+            named = found(report)
+            assert named and named[0] in first, f"{named}, not {first}"
+            for finding in named[1:]:
                 assert finding in first + also_true, f"{finding} is untrue"
             summary = report["findings"][0]["summary"]
             for name in naming:
@@ -123,7 +123,7 @@ class Incident:
 
     def also_finds(self, finding: Finding) -> None:
         for report in self.reports:
-            assert finding in _found(report), f"{_found(report)}: no {finding}"
+            assert finding in found(report), f"{found(report)}: no {finding}"
 
     def never_names(self, name: str) -> None:
         for report in self.reports:
@@ -133,10 +133,10 @@ class Incident:
     def finds_nothing(self) -> None:
         for report in self.reports:
             nothing_lost(report)
-            equal(_found(report), [])
+            equal(found(report), [])
 
 
-def _found(report: Json) -> list[Finding]:
+def found(report: Json) -> list[Finding]:
     return [(each["kind"], each["subject"]) for each in report["findings"]]
 
 

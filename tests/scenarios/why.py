@@ -86,7 +86,7 @@ def a_starved_thread_blames_the_spinner(guest):
         start victim work steps -n victim -t 3000 spin:10 >/dev/null
         victim=$!
         work steps -n spinner fifo:1 sleep:300 spin:1200 >/dev/null &
-        chrt -f 2 sh -c "usleep 400000
+        work steps fifo:2 exec:"usleep 400000
             satacct runq --blame -p $victim 0.3 1 --json >report"
         wait
         echo $usual >$limit
@@ -217,7 +217,7 @@ def a_chain_passes_through_a_child_and_a_pipe(guest):
 def offcpu_gives_each_process_its_cpu_time_and_faults(guest):
     out = guest.run("""
         load
-        start busy work steps -n busy sleep:500 touch:2000 spin:1000 \\
+        start busy work steps -n busy sleep:500 touch:8000 spin:1000 \\
             sleep:9000 >/dev/null
         cat /proc/$!/stat >before
         satacct offcpu --by process -p $! 2.5 1 >text &

@@ -72,8 +72,10 @@
 
 /* Bursts: a program's CPUs used, time lost, and time lost for each second run. */
 #define BURST_RUN 0.04
-#define BURST_WAITING 0.05
+#define BURST_WAITING 0.1
 #define BURST_WAIT_TO_RUN 0.4
+/* The wait for a CPU is this much of all the time that the program loses. */
+#define BURST_STALL_SHARE 0.25
 /* Shorter waits are the price of waking up; two threads only take turns. */
 #define BURST_WAIT_NS 500e3
 #define BURST_THREADS 3

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The USE table's frame, and its rows for memory, swap, links and limits. */
+/* The USE table's frame: its columns, its verdicts and its order. */
 #include <string.h>
 
 #include "analysis/use_row.h"
@@ -14,7 +14,7 @@ const char *const verdict_names[VERDICT_COUNT] = {
 
 static const struct column columns[USE_COLUMNS] = {
 	{ "resource", CELL_NAME, "RESOURCE",
-	  "cpu, memory, swap, disk, net, cgroup, fds or pids" },
+	  "cpu, memory, swap, disk, net, tcp, udp, softnet, conntrack, cgroup (a CPU quota), io (a cgroup's limit), psi (a cgroup's pressure), fds, pids, fs or log" },
 	{ "name", CELL_NAME, NULL, "which one: all, cpu0, sda, eth0, /web" },
 	{ "verdict", CELL_NAME, "VERDICT",
 	  "errors, saturated (work queues for it), busy (little room, but no queue seen), ok or unknown" },
@@ -103,121 +103,11 @@ void use_judge(struct use_row *row, double utilisation, double busy_from,
 	row->weight += isnan(utilisation) ? 0 : utilisation;
 }
 
-static void use_memory(struct use *use)
+const char *use_gap(const struct use *use, const char *name)
 {
-	const struct sys_memory *memory = &use->window->system.memory;
-	struct use_row *row = use_add_row(use, "memory", "memory");
-	const char *why_not = "/proc/meminfo has no MemAvailable";
-	double used, pressure, stalls, kills;
+	const char *reason = system_gap(&use->window->system, name);
 
-	used = use_figure(use, &row->utilisation, "used",
-			  share(known(rise(memory->available, memory->total)),
-				known(memory->total)),
-			  UNIT_SHARE, why_not);
-	use_figure(use, &row->utilisation, "available",
-		   known(memory->available), UNIT_BYTES, why_not);
-	pressure = use_pressure(use, row, PRESSURE_MEMORY);
-	stalls = use_detail(use, &row->saturation, "reclaims",
-			    per_second(use, known(memory->reclaim_stalls)),
-			    UNIT_PER_S, NOT_COUNTED);
-	kills = use_figure(use, &row->errors, "oom_kills",
-			   known(memory->oom_kills), UNIT_COUNT, NOT_COUNTED);
-	use_judge(row, used, MEMORY_BUSY_SHARE,
-		  isnan(pressure) ? stalls >= RECLAIM_STALL_RATE :
-				    pressure >= MEMORY_PRESSURE_SHARE,
-		  kills);
-	row->pinned = true;
-}
-
-static void use_swap(struct use *use)
-{
-	const struct sys_memory *memory = &use->window->system.memory;
-	struct use_row *row = use_add_row(use, "swap", "swap");
-	const char *why_not = "/proc/meminfo does not list swap";
-	double used = 0, in, out;
-
-	if (memory->swap_total)
-		used = use_figure(use, &row->utilisation, "used",
-				  share(known(rise(memory->swap_free,
-						   memory->swap_total)),
-					known(memory->swap_total)),
-				  UNIT_SHARE, why_not);
-	use_figure(use, &row->utilisation, "total", known(memory->swap_total),
-		   UNIT_BYTES, why_not);
-	in = use_figure(use, &row->saturation, "in",
-			per_second(use, known(memory->swapped_in)),
-			UNIT_PAGES_PER_S, NOT_COUNTED);
-	out = use_detail(use, &row->saturation, "out",
-			 per_second(use, known(memory->swapped_out)),
-			 UNIT_PAGES_PER_S, NOT_COUNTED);
-	use_figure(use, &row->errors, "errors", NAN, UNIT_COUNT, NOT_COUNTED);
-	use_judge(row, used, BUSY_SHARE,
-		  in >= SWAP_PAGE_RATE && out >= SWAP_PAGE_RATE, 0);
-	row->pinned = true;
-}
-
-static double both_ways(const uint64_t counters[2])
-{
-	return known(add_known(counters[0], counters[1]));
-}
-
-static void use_link(struct use *use, const struct sys_link *link)
-{
-	struct use_row *row = use_add_row(use, "net", link->name);
-	double in = per_second(use, known(link->bytes[0]));
-	double out = per_second(use, known(link->bytes[1]));
-	double dropped = both_ways(link->drops) + both_ways(link->overruns);
-	double used, drops, errors;
-
-	/* Each direction has the whole speed to itself. */
-	used = use_figure(
-		use, &row->utilisation, "used",
-		share(8 * fmax(in, out), 1e6 * known(link->speed_mbit)),
-		UNIT_SHARE,
-		link->speed_mbit == ABSENT ? "the link reports no speed" :
-					     NO_BASELINE);
-	use_figure(use, &row->utilisation, "in", in, UNIT_BYTES_PER_S,
-		   NO_BASELINE);
-	use_figure(use, &row->utilisation, "out", out, UNIT_BYTES_PER_S,
-		   NO_BASELINE);
-	drops = use_figure(use, &row->saturation, "drops",
-			   per_second(use, dropped), UNIT_PER_S, NO_BASELINE);
-	errors = use_figure(use, &row->errors, "errors",
-			    both_ways(link->errors), UNIT_COUNT, NO_BASELINE);
-	/* With no speed to be near, a link that drops nothing is keeping up. */
-	use_judge(row, isnan(used) && !isnan(drops) ? 0 : used, BUSY_SHARE,
-		  drops >= DROP_RATE &&
-			  dropped >= DROP_SHARE * both_ways(link->packets),
-		  errors);
-	row->weight = isnan(in + out) ? 0 : in + out;
-	row->quiet = !(in + out + drops > 0);
-}
-
-static void use_limit(struct use *use, const char *name, uint64_t count,
-		      uint64_t limit)
-{
-	struct use_row *row = use_add_row(use, name, name);
-	const char *why_not = "/proc does not give it";
-	double used = share(known(count), known(limit));
-
-	use_figure(use, &row->utilisation, "used", used, UNIT_SHARE, why_not);
-	use_figure(use, &row->utilisation, "in_use", known(count), UNIT_COUNT,
-		   why_not);
-	use_figure(use, &row->saturation, "left", known(rise(count, limit)),
-		   UNIT_COUNT, why_not);
-	use_figure(use, &row->errors, "errors", NAN, UNIT_COUNT, NOT_COUNTED);
-	use_judge(row, used, BUSY_SHARE, used >= EXHAUSTED_SHARE, 0);
-	row->pinned = true;
-}
-
-static void use_limits(struct use *use)
-{
-	const struct sys_limits *limits = &use->window->system.limits;
-
-	use_limit(use, "fds", limits->files, limits->files_max);
-	use_limit(use, "pids", limits->threads,
-		  limits->pid_max < limits->threads_max ? limits->pid_max :
-							  limits->threads_max);
+	return reason ? reason : NOT_COUNTED;
 }
 
 static int worst_first(const void *left, const void *right)
@@ -281,20 +171,18 @@ void analyse_use(struct report *report, const struct window *window,
 	report_init(report, &use_report, window);
 	report->title = "Utilisation, saturation and errors";
 	report->noun = "row";
-	report->if_empty = "No cgroup there has a CPU quota.";
+	report->if_empty = "No cgroup there has a limit or reports pressure.";
 
 	if (filter->disk)
 		use_disks(&use);
 	if (filter->cgroup)
-		use_quotas(&use);
+		use_cgroups(&use);
 	if (!filter->disk && !filter->cgroup) {
 		use_cpus(&use);
 		use_memory(&use);
-		use_swap(&use);
 		use_disks(&use);
-		vec_for_each(link, &window->system.links)
-			use_link(&use, link);
-		use_quotas(&use);
+		use_network(&use);
+		use_cgroups(&use);
 		use_limits(&use);
 	}
 	add_to_report(&use);

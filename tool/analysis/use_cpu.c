@@ -58,6 +58,22 @@ static double add_queue(struct use *use, struct use_row *row,
 	return waiting;
 }
 
+/* Only `use` opens the PMU's counters; without them there is no gap either. */
+static void add_hardware(struct use *use, struct use_row *row,
+			 const struct sys_cpu *cpu)
+{
+	const struct system *system = &use->window->system;
+
+	if (cpu->cycles != ABSENT || system_gap(system, "pmu"))
+		use_figure(use, &row->utilisation, "ipc",
+			   ratio(known(cpu->instructions), known(cpu->cycles)),
+			   UNIT_RATIO, use_gap(use, "pmu"));
+	if (system->hardware.cpus_cooled == ABSENT)
+		use_detail(use, &row->saturation, "heat_limits",
+			   known(cpu->thermal_throttles), UNIT_COUNT,
+			   use_gap(use, "thermal"));
+}
+
 static double add_errors(struct use *use, struct use_row *row,
 			 const struct sys_cpu *cpu)
 {
@@ -77,6 +93,10 @@ static void use_cpu(struct use *use, const struct sys_cpu *cpu)
 	double waiting =
 		add_queue(use, row, cpu, measured ? measured : &never_ran);
 
+	/* In text, a single CPU gives only the large parts of its split. */
+	for (size_t i = 1; i < row->utilisation.count; i++)
+		row->utilisation.at[i].shown_from = NOTABLE_SHARE;
+	add_hardware(use, row, cpu);
 	/* schedstat counts throttled time too, which an idle CPU gives away. */
 	use_judge(row, busy, BUSY_SHARE,
 		  waiting >= QUEUE_LENGTH &&
@@ -86,15 +106,14 @@ static void use_cpu(struct use *use, const struct sys_cpu *cpu)
 	row->redundant = use->window->system.cpus.count == 1;
 	row->quiet = use->window->system.cpus.count > FEW_CPUS &&
 		     busy < NOTABLE_SHARE;
-	/* In text, a single CPU gives only the large parts of its split. */
-	for (size_t i = 1; i < row->utilisation.count; i++)
-		row->utilisation.at[i].shown_from = NOTABLE_SHARE;
 }
 
 /* A CPU that came online within the window has nothing to add yet. */
 static struct sys_cpu sum_cpus(const struct system *system, double *count)
 {
-	struct sys_cpu all = { 0 };
+	struct sys_cpu all = { .instructions = ABSENT,
+			       .cycles = ABSENT,
+			       .thermal_throttles = ABSENT };
 
 	vec_for_each(cpu, &system->cpus) {
 		if (cpu->ticks[TICK_USER] == ABSENT)
@@ -106,6 +125,13 @@ static struct sys_cpu sum_cpus(const struct system *system, double *count)
 			add_known(all.run_delay_ns, cpu->run_delay_ns);
 		all.machine_checks =
 			add_known(all.machine_checks, cpu->machine_checks);
+		all.instructions = add_any(all.instructions, cpu->instructions);
+		all.cycles = add_any(all.cycles, cpu->cycles);
+		/* CPUs share their core's and package's counts. */
+		if (!(known(cpu->thermal_throttles) <=
+		      known(all.thermal_throttles)) &&
+		    cpu->thermal_throttles != ABSENT)
+			all.thermal_throttles = cpu->thermal_throttles;
 		++*count;
 	}
 	if (*count < 1)
@@ -129,6 +155,11 @@ static void use_all_cpus(struct use *use)
 	busy = add_split(use, row, &all);
 	waiting = add_queue(use, row, &all, &measured);
 	pressure = use_pressure(use, row, PRESSURE_CPU);
+	add_hardware(use, row, &all);
+	if (window->system.hardware.cpus_cooled != ABSENT)
+		use_detail(use, &row->saturation, "slowed_to_cool",
+			   known(window->system.hardware.cpus_cooled),
+			   UNIT_COUNT, NULL);
 	queueing = waiting >= MACHINE_QUEUE_PER_CPU * count;
 	if (isnan(waiting) && !isnan(pressure)) {
 		queueing = pressure >= CPU_PRESSURE_SHARE;

@@ -49,9 +49,21 @@ double use_pressure(struct use *use, struct use_row *row,
 void use_judge(struct use_row *row, double utilisation, double busy_from,
 	       bool queueing, double errors);
 
+/* Why the part of /proc or /sys called @name gave nothing. */
+const char *use_gap(const struct use *use, const char *name);
+
+/* A row for a table that has no queue. Its errors are the calls @refused. */
+struct use_row *use_table(struct use *use, const char *resource,
+			  const char *name, uint64_t count, uint64_t limit,
+			  uint64_t refused);
+
 void use_cpus(struct use *use);
 void use_quotas(struct use *use);
+void use_memory(struct use *use);
 void use_disks(struct use *use);
+void use_network(struct use *use);
+void use_cgroups(struct use *use);
+void use_limits(struct use *use);
 
 static inline double known(uint64_t counter)
 {

@@ -4,9 +4,9 @@
 
 #include "cmd/watch.h"
 
-#define USE_PARTS                                                 \
-	(PART_SYSTEM | SATACCT_PART_CGROUPS | SATACCT_PART_CPUS | \
-	 SATACCT_PART_DISKS)
+#define USE_PARTS                                                         \
+	(PART_SYSTEM | PART_PROCESSES | PART_PMU | SATACCT_PART_CGROUPS | \
+	 SATACCT_PART_CPUS | SATACCT_PART_DISKS)
 
 static void show_use(struct watch *watch, const struct window *window)
 {
@@ -28,7 +28,7 @@ const struct command use_command = {
 	.summary =
 		"which resource has a queue: utilisation, saturation, errors",
 	.description =
-		"Shows utilisation, saturation and errors for CPUs, memory, swap, disks, network links, CPU quotas, file descriptors and pids, worst first. Without the module, or without root, it shows what /proc and /sys give.",
+		"Shows utilisation, saturation and errors for CPUs, memory, swap, disks, the network, cgroups' limits, file descriptors, pids, file systems and the kernel's log, worst first. Without the module, or without root, it shows what /proc and /sys give.",
 	.example = "sudo satacct use 5 3        three reports of five seconds",
 	.reports = (const struct report_type *const[]){ &use_report, NULL },
 	.run = run_use,

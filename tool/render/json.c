@@ -14,6 +14,7 @@ static const char *const unit_names[] = {
 	[UNIT_THREADS] = "threads",	[UNIT_REQUESTS] = "requests",
 	[UNIT_CPUS] = "cpus",		[UNIT_PER_S] = "1/s",
 	[UNIT_BYTES_PER_S] = "bytes/s", [UNIT_PAGES_PER_S] = "pages/s",
+	[UNIT_RATIO] = "ratio",
 };
 
 struct json_object *json_new(void)

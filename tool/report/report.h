@@ -43,6 +43,7 @@ enum unit {
 	UNIT_PER_S,
 	UNIT_BYTES_PER_S,
 	UNIT_PAGES_PER_S,
+	UNIT_RATIO,
 };
 
 struct figure {

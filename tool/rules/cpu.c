@@ -313,19 +313,37 @@ static bool queues_behind_itself(struct inquiry *inquiry,
 	return own >= BURST_OWN_SHARE * all;
 }
 
+/* All that it lost to queues and contended locks; idle waiting is left out. */
+static double stalled_ns(const struct inquiry *inquiry,
+			 const struct program *program)
+{
+	double ns = 0;
+
+	vec_for_each(thread, &inquiry->module->threads)
+		if (program_of(inquiry, thread->owner_id) == program)
+			vec_for_each(
+				wait,
+				&actor_of(&inquiry->waits, thread)->activities)
+				if (wait->verdict == WAIT_CONTENDED ||
+				    wait->verdict == WAIT_STALLED)
+					ns += known(wait->ns);
+	return ns;
+}
+
 static bool comes_in_bursts(struct inquiry *inquiry,
 			    const struct program *program)
 {
 	const double run = program->ns[SATACCT_RUN];
 	const double runq = program->ns[SATACCT_RUNQ];
 
-	/* A quota makes bursts of its own, at the start of each period. */
+	/* A quota makes bursts of its own, and so does a lock's release. */
 	return !program->self && !program->kernel &&
 	       program->threads >= BURST_THREADS &&
 	       run >= BURST_RUN * inquiry->span_ns &&
 	       runq >= BURST_WAITING * inquiry->span_ns &&
 	       runq >= BURST_WAIT_TO_RUN * run &&
 	       program->ns[SATACCT_THROTTLED] < STALLS * runq &&
+	       runq >= BURST_STALL_SHARE * stalled_ns(inquiry, program) &&
 	       queues_behind_itself(inquiry, program);
 }
 

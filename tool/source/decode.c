@@ -146,6 +146,7 @@ static struct task *decode_task(struct decoder *decoder, struct tasks *tasks,
 	task->cpu = number(decoder, SATACCT_A_CPU);
 	task->call = call(decoder);
 	task->address = number(decoder, SATACCT_A_ADDRESS);
+	task->priority = number(decoder, SATACCT_A_PRIORITY);
 	if (task->state != ABSENT && task->state >= STATE_COUNT)
 		task->state = SATACCT_OTHER;
 	task->comm = string(decoder, SATACCT_A_NAME);
@@ -159,6 +160,7 @@ static void decode_thread(struct decoder *decoder)
 					  SATACCT_A_PROCESS_ID);
 
 	thread->exited = thread->end_ns != ABSENT;
+	thread->kernel = decoder->attrs[SATACCT_A_KERNEL];
 }
 
 static void decode_process(struct decoder *decoder)

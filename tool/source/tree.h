@@ -63,12 +63,6 @@ uint64_t number_after(const char *text, const char *key);
 /* Whether @word is one of @words, which spaces divide. */
 bool is_among(const char *word, const char *words);
 
-/* The sum of those that are known. */
-static inline uint64_t add_any(uint64_t a, uint64_t b)
-{
-	return a == ABSENT ? b : b == ABSENT ? a : a + b;
-}
-
 /* @value in a unit @factor times smaller. */
 static inline uint64_t scaled(uint64_t value, uint64_t factor)
 {

@@ -68,6 +68,12 @@ static inline uint64_t add_known(uint64_t a, uint64_t b)
 	return a == ABSENT || b == ABSENT ? ABSENT : a + b;
 }
 
+/* The sum of those that are known. */
+static inline uint64_t add_any(uint64_t a, uint64_t b)
+{
+	return a == ABSENT ? b : b == ABSENT ? a : a + b;
+}
+
 /* How far a counter rose. One that stepped backwards did not rise. */
 static inline uint64_t rise(uint64_t before, uint64_t after)
 {

@@ -232,5 +232,8 @@ reset_guest() {
 		find /sys/fs/cgroup -depth -mindepth 1 -type d \
 			-exec rmdir {} + 2>/dev/null || :
 	[ ! -e "$CGROUP/cgroup.subtree_control" ] ||
-		echo -memory -pids >"$CGROUP/cgroup.subtree_control"
+		for file in io memory pids; do
+			! grep -qw $file "$CGROUP/cgroup.subtree_control" ||
+				echo -$file >"$CGROUP/cgroup.subtree_control"
+		done
 }

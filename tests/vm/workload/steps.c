@@ -104,11 +104,18 @@ static void step_fork(const char *step)
 		MUST(waitpid(child, NULL, 0));
 }
 
+/* Becomes a shell command, which inherits what earlier steps have set. */
+static void step_exec(const char *command)
+{
+	MUST(execl("/bin/sh", "sh", "-c", command, (char *)NULL));
+}
+
 const struct step_kind basic_steps[] = {
 	{ "spin", step_spin },
 	{ "sleep", step_sleep },
 	{ "every", step_every },
 	{ "fork", step_fork },
+	{ "exec", step_exec },
 	{ "leak", step_leak },
 	{ "cpu", step_cpu },
 	{ "name", step_name },
