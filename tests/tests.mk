@@ -33,7 +33,7 @@ test:
 		$(if $(findstring arm,$(KERNELS)),$(ARM_DEBS)) \
 		$(if $(findstring arm64,$(KERNELS))$(filter all,$(KERNELS)),$(ARM64_DEBS))
 	@$(MAKE) -s tool unit-tests
-	@tests/vm/run test $(GUEST_KERNELS) \
+	@tests/vm/run test $(GUEST_KERNELS) $(if $(BRIEF),--brief) \
 		$(if $(ONLY),$(ONLY),--unit-tests $(BUILD)/unit-tests)
 
 test-matrix:

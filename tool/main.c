@@ -65,8 +65,13 @@ static int print_help(const struct command *command)
 	for (size_t i = 0; command->reports && command->reports[i]; i++) {
 		const struct report_type *type = command->reports[i];
 
-		puts(i ? "\nWith --hist:" :
-			 "\nColumns, by their keys in JSON:");
+		if (!i)
+			puts("\nColumns, by their keys in JSON:");
+		else
+			printf("\nWith --%s:\n",
+			       command->syntax.options & OPTION(BLAME) ?
+				       "blame" :
+				       "hist");
 		print_columns(&arena, type->columns, type->column_count);
 		if (type->summary_count)
 			puts("\nBeside the rows:");

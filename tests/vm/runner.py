@@ -168,9 +168,9 @@ def _plan(kernel: Kernel, scenarios: list[Scenario], directory: Path,
             for first in range(0, len(group), _SCENARIOS_PER_GUEST)]
 
 
-def run_scenarios(kernels: list[Kernel], scenarios: list[Scenario],
-                  directory: Path, jobs: int, tally: Tally) -> None:
-    batches = [batch for kernel in kernels
+def run_scenarios(chosen: dict[Kernel, list[Scenario]], directory: Path,
+                  jobs: int, tally: Tally) -> None:
+    batches = [batch for kernel, scenarios in chosen.items()
                for batch in _plan(kernel, scenarios, directory, tally)]
     with ThreadPoolExecutor(jobs) as pool:
         list(pool.map(lambda batch: _run_batch(batch, tally), (

@@ -19,6 +19,9 @@ SMP = Machine(cpus=2, shift=None)
 V1_PREEMPTIBLE = Machine(cgroups="v1", append="preempt=full")
 HYBRID_WITHOUT_PSI = Machine(cgroups="hybrid", append="psi=0")
 
+# These test the tool's reasoning more than the module's fit to a kernel.
+_OF_THE_TOOL = ("incidents", "incidents_more", "recording", "report", "why")
+
 
 class Skip(Exception):
     """The guest turned out to lack something that the scenario needs."""
@@ -32,6 +35,10 @@ class Scenario:
     options: tuple[str, ...]
     since: tuple[int, ...]
     module: str
+
+    @property
+    def is_of_the_tool(self) -> bool:
+        return self.name.partition(".")[0] in _OF_THE_TOOL
 
     def lacking(self, kernel: Kernel) -> str | None:
         """Why the kernel cannot run this, if it cannot."""

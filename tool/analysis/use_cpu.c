@@ -232,6 +232,13 @@ static void use_quota(struct use *use, const struct sys_quota *quota)
 	use_figure(use, &row->errors, "errors", NAN, UNIT_COUNT, NOT_COUNTED);
 	use_judge(row, isnan(used) && !isnan(throttled) ? 0 : used, BUSY_SHARE,
 		  throttled >= THROTTLED_PERIOD_SHARE, 0);
+	if (throttled >= THROTTLED_PERIOD_SHARE && used < FAR_BELOW_SHARE)
+		report_note(
+			use->report,
+			arena_printf(
+				&use->report->arena,
+				"%s is throttled although it uses far less than its quota: it works in bursts.",
+				quota->path));
 	row->weight += isnan(throttled) ? 0 : throttled;
 	row->quiet = !(used >= QUIET_SHARE || throttled > 0);
 }

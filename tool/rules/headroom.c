@@ -18,7 +18,7 @@ static double wait_to_work(size_t servers, double busy)
 	       ((double)servers - offered);
 }
 
-/* The utilisation at the curve's knee: 67% for one server, 91% for four. */
+/* The utilisation at the curve's knee: 67% for one server, 90% for four. */
 static double knee_of(size_t servers)
 {
 	double low = 0, high = 1;

@@ -267,7 +267,7 @@ static void report_neighbour(struct inquiry *inquiry, const struct party *party,
 	clue->finding.culprit = subject;
 	describe(inquiry, clue, party);
 	add_toll(inquiry, clue, &toll, "waiting behind it");
-	add_evidence(inquiry, clue, "of_the_victim's_wait", part, UNIT_SHARE);
+	add_evidence(inquiry, clue, "of_the_wait", part, UNIT_SHARE);
 	add_evidence(inquiry, clue, "taken", party->run / inquiry->span_ns,
 		     UNIT_CPUS);
 	add_evidence(inquiry, clue, "victim_ran", victim->ns[SATACCT_RUN],
