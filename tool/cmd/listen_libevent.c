@@ -37,7 +37,8 @@ static struct endpoint split_address(struct arena *arena, const char *address)
 					 colon + 1 };
 		*colon = '\0';
 	}
-	if (!parse_count(end.port, &number) || number > UINT16_MAX)
+	if (strchr(address, '/') || !parse_count(end.port, &number) ||
+	    number > UINT16_MAX)
 		die(EXIT_USAGE,
 		    "'%s' is not an address: give one like " SERVE_PORT
 		    ", :" SERVE_PORT " or 192.0.2.1:" SERVE_PORT,
