@@ -51,7 +51,7 @@ test-top:
 	@$(PYTHON) -m top $(ONLY)
 
 test-fleet:
-	@scripts/need-packages $(GUEST_DEBS) prometheus
+	@scripts/need-packages $(GUEST_DEBS)
 	@$(MAKE) -s tool
 	@$(PYTHON) -m fleet $(ONLY)
 
@@ -73,8 +73,9 @@ lint:
 	NODE_PATH=/usr/share/nodejs:/usr/lib/nodejs eslint -f unix \
 		-c tests/formats/eslintrc.json tool/render/html tests/formats
 	flake8 tests
-	cd tests && mypy --check-untyped-defs --cache-dir /dev/null scenarios formats
-	cd tests && mypy --strict --cache-dir /dev/null vm bench install demo.py
+	cd tests && mypy --check-untyped-defs --cache-dir /dev/null scenarios \
+		formats fleet
+	cd tests && mypy --strict --cache-dir /dev/null vm bench install *.py
 	$(MAKE) -j"$$(nproc)" lint-tool
 	clang-tidy --quiet tests/vm/workload/*.c tests/vm/programs/*.c \
 		-- -D_GNU_SOURCE

@@ -127,6 +127,25 @@ def fetch(directory: Path, suite: str, flavour: str, architecture: str,
     return root, stamp.read_text()
 
 
+def programs(directory: Path, suite: str, package: str) -> Path:
+    """The directory of one package's programs, which the host can run.
+
+    Installing a server's package would start it as a service.
+    """
+    root, state = directory / "root", directory / "apt"
+    with locked(directory):
+        if not root.exists():
+            say(f"Fetching Debian {suite}'s {package} into {directory}")
+            shutil.rmtree(state, ignore_errors=True)
+            apt = _Apt(state, suite, run("dpkg", "--print-architecture")
+                       .strip())
+            apt("apt-get", "download", package)
+            _unpack(apt.archives, state / "root")
+            (state / "root").rename(root)
+            shutil.rmtree(state)
+    return root / "usr/bin"
+
+
 def run_inside(root: Path, directory: Path, *command: str) -> str:
     """Runs a command in the root, where the directory appears as /src."""
     return run("unshare", "--map-root-user", "--mount", "sh", "-ec", _ENTER,
