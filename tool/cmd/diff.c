@@ -1,23 +1,19 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* satacct diff: how two profiles differ. */
-#include <errno.h>
-#include <math.h>
+/* satacct diff: opens both sides, and sees what of them can be compared. */
+#include "cmd/diff.h"
+
 #include <string.h>
 #include <sys/stat.h>
 
 #include "cmd/command.h"
 #include "cmd/output.h"
-#include "render/profile.h"
-#include "source/capture_file.h"
-#include "source/folded.h"
-#include "util/units.h"
+#include "render/comparison.h"
 
-/* Windows that differ by less than this share count as equally long. */
-#define SAME_LENGTH 0.05
-
-struct side {
-	const char *role, *name;
-	struct profile profile;
+static const char *const kind_names[] = {
+	[INPUT_RECORDING] = "a recording",
+	[INPUT_TIMINGS] = "a result of time",
+	[INPUT_CAPTURE] = "a raw capture",
+	[INPUT_FOLDED] = "no recording or result of time",
 };
 
 static enum profile_format choose_format(const struct options *options)
@@ -26,9 +22,11 @@ static enum profile_format choose_format(const struct options *options)
 	const char *path = options->given[OPT_OUTPUT];
 	int format = PROFILE_TEXT;
 
+	if (name && options->given[OPT_JSON])
+		die(EXIT_USAGE, "give --json or --format, not both");
 	if (name)
 		format = profile_format_named(name);
-	else if (path && strcmp(path, "-") != 0)
+	else if (path && strcmp(path, "-") != 0 && !options->given[OPT_JSON])
 		format = profile_format_of_file(path);
 	if (format == PROFILE_PPROF)
 		die(EXIT_USAGE,
@@ -38,25 +36,30 @@ static enum profile_format choose_format(const struct options *options)
 		    name);
 	if (format < 0)
 		die(EXIT_USAGE,
-		    "the name '%s' tells no format: end it in .html, .svg, .folded or .txt, or give --format",
+		    "the name '%s' tells no format: end it in .html, .svg, .folded or .txt, or give --format or --json",
 		    path);
 	return (enum profile_format)format;
 }
 
 static void check_usage(const struct options *options)
 {
-	const char *compare = options->given[OPT_COMPARE];
-	char **files = options->operands;
+	const char *const *given = options->given;
+	char **words = options->operands;
 
-	if (!files[0] || !files[1] || files[2])
+	if (!words[0] || !words[1] || words[2])
 		die(EXIT_USAGE,
-		    "diff takes two files, BEFORE and AFTER; see 'satacct help diff'");
-	if (!strcmp(files[0], "-") && !strcmp(files[1], "-"))
+		    "diff takes two %s, BEFORE and AFTER; see 'satacct help diff'",
+		    given[OPT_FROM] ? "marks or spans after --from FILE" :
+				      "files");
+	if (!strcmp(words[0], "-") && !strcmp(words[1], "-"))
 		die(EXIT_USAGE, "only one file can be standard input");
-	if (compare && strcmp(compare, "shares") != 0 &&
-	    strcmp(compare, "totals") != 0)
+	if (given[OPT_COMPARE] && strcmp(given[OPT_COMPARE], "shares") != 0 &&
+	    strcmp(given[OPT_COMPARE], "totals") != 0)
 		die(EXIT_USAGE, "--compare takes shares|totals, not '%s'",
-		    compare);
+		    given[OPT_COMPARE]);
+	if (given[OPT_FROM] && (given[OPT_SINCE] || given[OPT_UNTIL]))
+		die(EXIT_USAGE,
+		    "with --from, each side has its own span: write it as SINCE..UNTIL");
 }
 
 static void refuse_to_overwrite(FILE *in, const char *path)
@@ -71,127 +74,121 @@ static void refuse_to_overwrite(FILE *in, const char *path)
 		    path);
 }
 
-/* What a file is follows from what is in it, never from its name. */
-static int read_profile(FILE *in, struct side *side,
-			const struct options *options, struct error *error)
+/* A mark, or SINCE..UNTIL with either end left out. A mark may hold dots. */
+static struct recording *open_part(struct arena *arena, const char *path,
+				   const char *part, struct error *error)
 {
-	const struct capture_names names = {
-		.symfs = options->given[OPT_SYMFS],
-		.kernel_symbols = options->given[OPT_KERNEL_SYMBOLS],
-	};
+	struct recording *phase = recording_open_phase(path, part, error);
+	const char *dots = strstr(part, "..");
 
-	if (capture_file_is_next(in))
-		return capture_file_load(in, side->name, &names, &side->profile,
-					 error);
-	return folded_load(in, side->name, &side->profile, error);
+	if (phase || !dots)
+		return phase;
+	return recording_open(path,
+			      dots > part ?
+				      arena_strndup(arena, part,
+						    (size_t)(dots - part)) :
+				      NULL,
+			      dots[2] ? dots + 2 : NULL, error);
 }
 
-static void load_side(struct side *side, const char *path,
+static void open_side(struct arena *arena, struct side *side, const char *word,
 		      const struct options *options)
 {
-	bool is_stdin = !strcmp(path, "-");
-	FILE *in = is_stdin ? stdin : fopen(path, "re");
+	const char *const *given = options->given, *from = given[OPT_FROM];
 	struct error error;
 
-	if (!in)
-		die(EXIT_FAILED, "cannot read %s: %s", path, strerror(errno));
-	side->name = is_stdin ? "standard input" : path;
-	refuse_to_overwrite(in, options->given[OPT_OUTPUT]);
-	if (read_profile(in, side, options, &error))
+	if (input_open(&side->input, from ? from : word, &error))
 		die(EXIT_FAILED, "%s", error.text);
-	if (!is_stdin)
-		fclose(in);
-	vec_for_each(text, &side->profile.notices)
-		*text = arena_join(&side->profile.arena, side->role, ": ",
-				   *text);
+	refuse_to_overwrite(side->input.file, given[OPT_OUTPUT]);
+	side->name = from ? arena_printf(arena, "'%s' of %s", word, from) :
+			    side->input.name;
+	if (side->input.kind != INPUT_RECORDING) {
+		if (from || given[OPT_SINCE] || given[OPT_UNTIL])
+			die(EXIT_USAGE,
+			    "%s is no recording, so it has no marks or spans; give diff two files alone",
+			    side->input.name);
+		return;
+	}
+	side->recording = from ? open_part(arena, from, word, &error) :
+				 recording_open(word, given[OPT_SINCE],
+						given[OPT_UNTIL], &error);
+	if (!side->recording)
+		die(EXIT_FAILED, "%s", error.text);
 }
 
-static const char *length_caveat(struct arena *arena,
-				 const struct profile *before,
-				 const struct profile *after)
+static bool is_profile(const struct side *side)
 {
-	double first = (double)before->window_ns;
-	double second = (double)after->window_ns;
-
-	if (fabs(second - first) <= SAME_LENGTH * fmax(first, second))
-		return NULL;
-	return arena_printf(
-		arena,
-		"The captures last %s and %s, and times are compared as they are; --compare shares evens that out.",
-		format_ns(arena, first), format_ns(arena, second));
+	return side->input.kind >= INPUT_CAPTURE;
 }
 
-/* Gives a sentence on what the choice means, or NULL if it needs none. */
-static const char *choose_scale(const struct profile *before,
-				struct profile *after, const char *compare)
+/* Recordings have both: a graph or --compare asks for their stacks. */
+static bool wants_stacks(const struct side *sides, enum profile_format format,
+			 const struct options *options)
 {
-	int folded = !!before->per_count + !!after->per_count;
+	const char *const *given = options->given;
+	bool stacks = is_profile(&sides[0]) || format != PROFILE_TEXT ||
+		      given[OPT_COMPARE];
+	enum input_kind kind = sides[0].input.kind;
 
-	after->compare_shares = compare ? !strcmp(compare, "shares") : folded;
-	if (after->compare_shares && compare)
-		return "Shares of each profile's total are compared.";
-	if (after->compare_shares)
-		return "Folded stacks state no unit, so shares of each profile's total are compared; --compare totals takes the values as they are.";
-	if (folded)
-		return folded == 1 ?
-			       "The folded values are taken for microseconds." :
-			       NULL;
-	return length_caveat(&after->arena, before, after);
-}
-
-static void add_notice(struct profile *profile, const char *text)
-{
-	if (text)
-		*vec_push(&profile->arena, &profile->notices) = text;
+	if (kind != sides[1].input.kind &&
+	    !(is_profile(&sides[0]) && is_profile(&sides[1])))
+		die(EXIT_FAILED,
+		    "%s is %s, but %s is %s; give two recordings, two results of time or two profiles",
+		    sides[0].name, kind_names[kind], sides[1].name,
+		    kind_names[sides[1].input.kind]);
+	if (stacks && kind == INPUT_TIMINGS)
+		die(EXIT_USAGE,
+		    "results of time have no stacks: compare them as text or --json");
+	if (stacks && (given[OPT_JSON] || given[OPT_BY]))
+		die(EXIT_USAGE,
+		    "--%s is for the ledgers of recordings or of time, not for stacks",
+		    given[OPT_JSON] ? "json" : "by");
+	if (given[OPT_BY] && kind == INPUT_TIMINGS)
+		die(EXIT_USAGE,
+		    "results of time are compared by thread name: drop --by");
+	if (!is_profile(&sides[0]) &&
+	    (given[OPT_SYMFS] || given[OPT_KERNEL_SYMBOLS]))
+		die(EXIT_USAGE,
+		    "--symfs and --kernel-symbols are for raw captures only");
+	return stacks;
 }
 
 static int run_diff(const struct options *options)
 {
-	struct side before = { .role = "Before" }, after = { .role = "After" };
-	struct profile *profile = &after.profile;
+	struct side sides[2] = { { .role = "Before" }, { .role = "After" } };
+	struct arena arena = { 0 };
 	enum profile_format format;
-	struct output output;
 
 	check_usage(options);
 	format = choose_format(options);
-	load_side(&before, options->operands[0], options);
-	load_side(&after, options->operands[1], options);
-	add_notice(profile, choose_scale(&before.profile, profile,
-					 options->given[OPT_COMPARE]));
-	if (profile->compare_shares &&
-	    (!before.profile.stacks.count || !profile->stacks.count))
-		die(EXIT_FAILED, "%s holds no stack, so it has no shares",
-		    profile->stacks.count ? before.name : after.name);
-	profile->title = arena_printf(&profile->arena, "Change from %s to %s",
-				      before.name, after.name);
-
-	output_open(&output, options, stdout);
-	render_profile(output.stream, format, profile, &before.profile,
-		       &output.style);
-	output_close(&output);
-
-	/* Folded stacks have no place for them. */
-	if (format == PROFILE_FOLDED) {
-		vec_for_each(text, &profile->notices)
-			notice("%s", *text);
-		vec_for_each(text, &before.profile.notices)
-			notice("%s", *text);
+	for (int i = 0; i < 2; i++)
+		open_side(&arena, &sides[i], options->operands[i], options);
+	if (wants_stacks(sides, format, options))
+		diff_profiles(sides, format, options);
+	else
+		diff_ledgers(sides, options);
+	for (int i = 0; i < 2; i++) {
+		if (sides[i].recording)
+			recording_close(sides[i].recording);
+		input_close(&sides[i].input);
 	}
-	profile_free(&before.profile);
-	profile_free(profile);
+	arena_free(&arena);
 	return EXIT_DONE;
 }
 
 const struct command diff_command = {
 	.syntax = { "diff",
 		    OPTION(FORMAT) | OPTION(COMPARE) | OPTION(SYMFS) |
-			    OPTION(KERNEL_SYMBOLS) | OPTION(TOP) | OPTION(ALL) |
-			    OPTION(OUTPUT),
-		    OPERANDS_ANY, NULL, 0 },
+			    OPTION(KERNEL_SYMBOLS) | OPTION(BY) |
+			    RECORDING_OPTIONS | REPORT_OPTIONS,
+		    OPERANDS_FILES, "process|cgroup", 0 },
 	.usage = "BEFORE AFTER",
-	.summary = "how two profiles differ, as text or a flame graph",
+	.summary =
+		"what changed between two recordings, timed runs or profiles",
 	.description =
-		"Compares two raw captures or files of folded stacks, from satacct or any other profiler; - is standard input. It lists the stacks that changed most, or writes html, svg or folded stacks with two values. In a graph, red grew and blue shrank or is gone. Captures are compared by time. Folded stacks state no unit, so they are compared by shares.",
-	.example = "satacct diff monday.raw tuesday.raw -o change.html",
+		"Given two recordings, or two files of results from 'satacct time --json', it lists what changed in the ledger and in each distribution, largest first, and says which changes are within the variation between windows or runs. With --from FILE, BEFORE and AFTER are parts of that recording: each a mark, which lasts until the next, or SINCE..UNTIL. Given two raw captures or files of folded stacks, it lists the stacks that changed most; - is standard input. Those, and recordings with stacks, can also give html, svg or folded stacks with two values. In a graph, red grew and blue shrank or is gone.",
+	.example = "satacct diff --from lab.sat baseline tuned",
+	.reports =
+		(const struct report_type *const[]){ &comparison_report, NULL },
 	.run = run_diff,
 };

@@ -293,7 +293,8 @@ int options_parse(struct options *options, const struct syntax *syntax,
 	if (given[OPT_TOP] && (given[OPT_ALL] || given[OPT_JSON]))
 		return error_set(error, "--%s gives every row: drop --top",
 				 given[OPT_ALL] ? "all" : "json");
-	if (accepts(syntax, OPT_FROM) && check_recording(given, error))
+	if (accepts(syntax, OPT_FROM) && syntax->operands != OPERANDS_FILES &&
+	    check_recording(given, error))
 		return -1;
 
 	if (syntax->operands == OPERANDS_NONE && options->operands[0])

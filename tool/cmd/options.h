@@ -72,6 +72,7 @@ enum operands {
 	OPERANDS_PID_INTERVAL, /* PID [INTERVAL [COUNT]] */
 	OPERANDS_COMMAND, /* options end at the first operand */
 	OPERANDS_SPAN, /* [SECONDS] [-- COMMAND] */
+	OPERANDS_FILES, /* --since and --until apply to these too */
 	OPERANDS_ANY,
 };
 

@@ -1,0 +1,23 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* The two halves of satacct diff. Both end the program on failure. */
+#ifndef SATACCT_CMD_DIFF_H
+#define SATACCT_CMD_DIFF_H
+
+#include "cmd/options.h"
+#include "render/profile.h"
+#include "source/input.h"
+#include "source/recording.h"
+
+struct side {
+	const char *role; /* "Before" */
+	const char *name;
+	struct input input;
+	struct recording *recording; /* if it is one */
+};
+
+/* @sides are BEFORE and AFTER. */
+void diff_profiles(struct side *sides, enum profile_format format,
+		   const struct options *options);
+void diff_ledgers(struct side *sides, const struct options *options);
+
+#endif
