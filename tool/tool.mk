@@ -106,7 +106,8 @@ $(BUILD)/draw: tests/formats/draw.c $(filter-out %/tool/main.o,$(TOOL_OBJECTS))
 	$(TOOL_LINK) $(TOOL_FLAGS) $(CPPFLAGS) -o $@ $^ $(TOOL_LIBS) $(LDLIBS)
 
 # The assembler includes these, so the compiler does not list them.
-$(BUILD)/obj/tool/render/html.o: $(wildcard tool/render/html/*)
+$(BUILD)/obj/tool/render/html.o $(BUILD)/obj/tool/render/html_report.o: \
+	$(wildcard tool/render/html/*)
 
 $(UNIT_OBJECTS): TOOL_FLAGS += $(UNIT_FLAGS)
 

@@ -1,11 +1,148 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Reads a recording for its page. */
+/* Reads a recording twice: for its sum, and then to lay it out over time. */
 #include "cmd/report_page.h"
+
+#include <inttypes.h>
+
+#include "cmd/replay.h"
+#include "render/timeline.h"
+
+/* With --check. */
+#define EXIT_FOUND 3
+/* The frames of a flame graph's stacks, counted before they share any. */
+#define MOST_FRAMES 100000
+
+static void check_usage(const struct options *options)
+{
+	const char *const *given = options->given;
+
+	if (!given[OPT_FROM])
+		die(EXIT_USAGE,
+		    "--html needs --from: make a recording first, as with 'satacct record -o FILE 1 60'");
+	if (given[OPT_JSON] || given[OPT_OUTPUT] || given[OPT_TOP] ||
+	    given[OPT_ALL] || given[OPT_SYSROOT] || given[OPT_SINCE_LOAD])
+		die(EXIT_USAGE,
+		    "--html goes only with --from, --since, --until, --check and the filters");
+	if (options->operands[0])
+		die(EXIT_USAGE,
+		    "--html takes no interval: choose a span with --since and --until");
+	if (is_recording(given[OPT_HTML]))
+		die(EXIT_USAGE,
+		    "%s is a recording: write the page to another file",
+		    given[OPT_HTML]);
+}
+
+/* A mark lies at a window's edge, give or take the clock's rounding. */
+static size_t add_marks(struct timeline *timeline,
+			const struct recording_notes *notes, size_t next,
+			double until)
+{
+	for (; next < notes->marks.count; next++) {
+		const struct mark *mark = &notes->marks.at[next];
+
+		if (seconds_of(&mark->time) > until)
+			break;
+		if (seconds_of(&mark->time) > seconds_of(&notes->start) - 0.01)
+			timeline_mark(timeline, &mark->time, mark->text);
+	}
+	return next;
+}
+
+static void lay_out(struct timeline *timeline, struct recording *recording)
+{
+	const struct recording_notes *notes = recording_notes(recording);
+	const struct window *window;
+	size_t mark = 0;
+
+	recording_seek(recording, 0);
+	while ((window = recording_next(recording))) {
+		mark = add_marks(timeline, notes, mark,
+				 seconds_of(&window->time) -
+					 (double)window->length_ns / NS_PER_S /
+						 2);
+		timeline_add(timeline, window);
+		vec_for_each(setting, &notes->settings)
+			timeline_setting(timeline, setting->name,
+					 setting->value);
+	}
+	add_marks(timeline, notes, mark, seconds_of(&notes->end) + 0.01);
+	timeline_end(timeline);
+}
+
+static bool read_stacks(struct recording *recording, struct timeline *timeline,
+			struct profile *profile)
+{
+	struct error error;
+
+	if (!recording_notes(recording)->has_stacks) {
+		report_not_measured(&timeline->use, "stacks",
+				    "it was recorded without --stacks");
+		return false;
+	}
+	if (recording_profile(recording, profile, &error)) {
+		report_not_measured(&timeline->use, "stacks",
+				    arena_strdup(&timeline->arena, error.text));
+		return false;
+	}
+	profile_trim(profile, MOST_FRAMES);
+	if (timeline->filter->pid || timeline->filter->cgroup)
+		*vec_push(&profile->arena, &profile->notices) =
+			"These are all the recorded stacks: the filter does not apply to them.";
+	return true;
+}
+
+static const char *title_of(struct arena *arena, const char *path,
+			    const struct filter *filter)
+{
+	const char *slash = strrchr(path, '/');
+	const char *title = slash ? slash + 1 : path;
+
+	if (filter->pid)
+		title = arena_printf(arena, "%s, pid %" PRIu64, title,
+				     filter->pid);
+	if (filter->cgroup)
+		title = arena_join(arena, title, ", cgroup ", filter->cgroup);
+	if (filter->disk)
+		title = arena_join(arena, title, ", disk ", filter->disk);
+	return title;
+}
 
 int run_report_page(const struct options *options)
 {
-	if (!options->given[OPT_FROM])
-		die(EXIT_USAGE,
-		    "--html needs --from: make a recording with 'satacct record -o FILE 1 60'");
-	die(EXIT_FAILED, "this build writes no page yet");
+	const char *const *given = options->given;
+	struct options to_page = { .given[OPT_OUTPUT] = given[OPT_HTML] };
+	struct window_sum sum = { 0 };
+	struct profile profile = { 0 };
+	struct arena arena = { 0 };
+	struct recording *recording;
+	struct timeline timeline;
+	struct filter filter;
+	struct output output;
+	bool has_stacks, found;
+
+	check_usage(options);
+	recording = replay_open(options);
+	filter = recording_filter(options, &arena, recording);
+	sum.spared_pid = filter.pid;
+	recording_sum(recording, &sum);
+	timeline_start(&timeline, &sum.window, &filter);
+	lay_out(&timeline, recording);
+	if (!timeline.done_ns)
+		die(EXIT_FAILED, "no window of %s can be read; record again",
+		    given[OPT_FROM]);
+	has_stacks = read_stacks(recording, &timeline, &profile);
+	found = timeline.findings.records.count;
+
+	output_open(&output, &to_page, stdout);
+	render_timeline(output.stream, &timeline,
+			title_of(&arena, given[OPT_FROM], &filter),
+			has_stacks ? &profile : NULL);
+	output_close(&output);
+
+	profile_free(&profile);
+	timeline_free(&timeline);
+	window_sum_free(&sum);
+	recording_close(recording);
+	arena_free(&arena);
+	return found && given[OPT_CHECK] ? EXIT_FOUND : EXIT_DONE;
 }

@@ -56,6 +56,34 @@ void profile_add(struct profile *profile, const struct frame *frames,
 	profile->stacks.at[number].ns += ns;
 }
 
+static int longest_first(const void *a, const void *b)
+{
+	return compare_u64(((const struct stack *)b)->ns,
+			   ((const struct stack *)a)->ns);
+}
+
+void profile_trim(struct profile *profile, size_t most_frames)
+{
+	static const struct frame rest = { "[shorter stacks]", FRAME_NOTE };
+	uint64_t sums[STATE_COUNT + 1] = { 0 };
+	size_t kept = 0, frames = 0;
+
+	vec_sort(&profile->stacks, longest_first);
+	vec_for_each(stack, &profile->stacks) {
+		frames += stack->depth;
+		if (frames <= most_frames)
+			kept++;
+		else
+			sums[stack->state - STATE_UNKNOWN] += stack->ns;
+	}
+	for (int i = 0; i <= STATE_COUNT; i++)
+		if (sums[i])
+			profile->stacks.at[kept++] =
+				(struct stack){ &rest, 1, i + STATE_UNKNOWN,
+						sums[i] };
+	profile->stacks.count = kept;
+}
+
 void profile_free(struct profile *profile)
 {
 	arena_free(&profile->arena);

@@ -48,6 +48,12 @@ struct profile {
 /* Copies the frames and their names, or adds to an equal stack. */
 void profile_add(struct profile *profile, const struct frame *frames,
 		 size_t depth, int state, uint64_t ns);
+
+/*
+ * Keeps the longest stacks, to that many frames in all, and sums the rest by
+ * state under one frame. Nothing can be added afterwards.
+ */
+void profile_trim(struct profile *profile, size_t most_frames);
 void profile_free(struct profile *profile);
 
 #endif

@@ -3,56 +3,56 @@
  * A profile as one page that needs no other file. The page is in html/, and
  * this writes the JSON that html/model.js reads.
  */
+#include "render/html.h"
+
 #include <string.h>
 
-#include "render/drawing.h"
 #include "render/palette.h"
 #include "util/escape.h"
 
-/* The assembler does it, so a cross build has no generator to run. */
-#define EMBED(symbol, file)                               \
-	__asm__(".pushsection .rodata\n"                  \
-		".globl " #symbol "\n"                    \
-		".hidden " #symbol "\n" #symbol ":\n"     \
-		".incbin \"tool/render/html/" file "\"\n" \
-		".byte 0\n"                               \
-		".popsection");                           \
-	extern const char symbol[] __attribute__((visibility("hidden")))
-
 EMBED(html_markup, "page.html");
 EMBED(html_style, "page.css");
+EMBED(html_common, "common.js");
+EMBED(html_graph, "flame.html");
 EMBED(html_model, "model.js");
 EMBED(html_view, "view.js");
 
 /* With no '<' left in it, no name can end the script element. */
-static void print_string(FILE *out, struct drawing *drawing, const char *text)
+void html_string(FILE *out, const char *text)
 {
+	struct arena arena = { 0 };
+
+	if (!text) {
+		fputs("null", out);
+		return;
+	}
 	fputc('"', out);
-	for (text = escape_unprintable(&drawing->arena, text); *text; text++)
+	for (text = escape_unprintable(&arena, text); *text; text++)
 		if (strchr("\"\\<", *text))
 			fprintf(out, "\\u%04x", *text);
 		else
 			fputc(*text, out);
 	fputc('"', out);
+	arena_free(&arena);
 }
 
 static void print_description(FILE *out, struct drawing *drawing)
 {
 	fputs("\"title\":", out);
-	print_string(out, drawing, drawing->title);
+	html_string(out, drawing->title);
 	fputs(",\"window\":", out);
-	print_string(out, drawing, drawing_window(drawing, "%F %T"));
+	html_string(out, drawing_window(drawing, "%F %T"));
 	fprintf(out, ",\"differs\":%d,\"byShare\":%d,\"counts\":%d",
 		drawing->differs, drawing->by_share, drawing->counts);
 	fputs(",\"notices\":[", out);
 	vec_for_each(text, &drawing->notices) {
 		fputs(text > drawing->notices.at ? "," : "", out);
-		print_string(out, drawing, *text);
+		html_string(out, *text);
 	}
 	fputs("],\n", out);
 }
 
-static void print_palette(FILE *out)
+void html_palette(FILE *out)
 {
 	fprintf(out,
 		"\"palette\":{\"neutral\":%u,\"grew\":%u,\"shrank\":%u,\"dominant\":%g,\"paleness\":%g},\"states\":[",
@@ -77,7 +77,7 @@ static void print_labels(FILE *out, struct drawing *drawing)
 	fputs("\"names\":[", out);
 	vec_for_each(label, &drawing->labels) {
 		fputs(label > drawing->labels.at ? ",\n" : "", out);
-		print_string(out, drawing, label->name);
+		html_string(out, label->name);
 	}
 	fputs("],\n\"kinds\":\"", out);
 	vec_for_each(label, &drawing->labels)
@@ -107,8 +107,7 @@ static void print_paths(FILE *out, const struct drawing *drawing)
 	fputc(']', out);
 }
 
-/* Copies markup up to its next "@@", and gives what follows that. */
-static const char *print_to_gap(FILE *out, const char *markup)
+const char *html_to_gap(FILE *out, const char *markup)
 {
 	const char *gap = strstr(markup, "@@");
 
@@ -116,20 +115,41 @@ static const char *print_to_gap(FILE *out, const char *markup)
 	return gap + 2;
 }
 
-void draw_html(FILE *out, struct drawing *drawing)
+void html_begin(FILE *out, const char *more_style)
 {
-	const char *markup = print_to_gap(out, html_markup);
+	const char *markup = html_to_gap(out, html_markup);
 
 	fputs(html_style, out);
-	markup = print_to_gap(out, markup);
+	fputs(more_style, out);
+	markup = html_to_gap(out, markup);
+	fputs(html_common, out);
+	fputs(markup, out);
+}
+
+void html_end(FILE *out)
+{
+	fputs("</body>\n</html>\n", out);
+}
+
+void html_flame(FILE *out, struct drawing *drawing)
+{
+	const char *markup = html_to_gap(out, html_graph);
+
 	fputc('{', out);
 	print_description(out, drawing);
-	print_palette(out);
+	html_palette(out);
 	print_labels(out, drawing);
 	print_paths(out, drawing);
 	fputc('}', out);
-	markup = print_to_gap(out, markup);
+	markup = html_to_gap(out, markup);
 	fputs(html_model, out);
 	fputs(html_view, out);
 	fputs(markup, out);
+}
+
+void draw_html(FILE *out, struct drawing *drawing)
+{
+	html_begin(out, "");
+	html_flame(out, drawing);
+	html_end(out);
 }

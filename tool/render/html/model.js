@@ -2,6 +2,7 @@
 // The profile as a tree, and its figures as text. Nothing here touches the page.
 // A node finds its children only when it is drawn, so the cost follows what is
 // on screen, and the bottom-up tree is the same code reading paths backwards.
+/* global scaledText */
 /* exported Profile */
 "use strict";
 
@@ -137,21 +138,10 @@ class Profile {
 		return percent > 0 && percent < 0.05 ? "<0.1%" : percent.toFixed(1) + "%";
 	}
 
-	// Three significant digits, as the tool prints them.
 	amountText(amount) {
 		if (this.byShare)
 			return this.shareText(amount);
-		if (amount < 1)
-			return String(Number(amount.toPrecision(3)));
-		const units = this.counts ?
-			[["", 1], ["k", 1e3], ["M", 1e6], ["G", 1e9], ["T", 1e12]] :
-			[[" ns", 1], [" us", 1e3], [" ms", 1e6], [" s", 1e9],
-				[" min", 60e9], [" h", 3600e9], [" d", 86400e9]];
-		const [unit, size] = units.find(step => amount / step[1] < 999.5) ||
-			units[units.length - 1];
-		const value = amount / size;
-		const whole = value >= 99.95 || (size === 1 && Number.isInteger(value));
-		return value.toFixed(whole ? 0 : value >= 9.995 ? 1 : 2) + unit;
+		return scaledText(amount, this.counts);
 	}
 
 	changeText({ amount, before }) {

@@ -1,14 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-only
 // Draws the profile and answers the mouse and the keyboard. Names are users'
 // text, so they only ever reach the page as text nodes.
-/* global Profile */
+/* global Profile, blend, byId, element, placeTip, swatch, table */
 "use strict";
 
 const ROW = 21;
 const NARROWEST = 2;
 const NARROWEST_NAMED = 28;
 
-const byId = id => document.getElementById(id);
 const profile = new Profile(JSON.parse(byId("profile").textContent));
 const palette = profile.palette;
 const graph = byId("graph");
@@ -21,27 +20,7 @@ const view = {
 	focus: profile.whole,
 };
 
-function element(tag, className, ...content) {
-	const made = document.createElement(tag);
-	if (className)
-		made.className = className;
-	made.append(...content);
-	return made;
-}
-
 // Colours
-
-function blend(from, to = from, share = 0) {
-	const channel = shift => Math.round(
-		(from >> shift & 255) * (1 - share) + (to >> shift & 255) * share);
-	return `rgb(${channel(16)}, ${channel(8)}, ${channel(0)})`;
-}
-
-function swatch(colour) {
-	const dot = element("i", "swatch");
-	dot.style.background = blend(colour);
-	return dot;
-}
 
 function changeFill({ amount, before }) {
 	return blend(palette.neutral, amount > before ? palette.grew : palette.shrank,
@@ -196,18 +175,12 @@ function showTip(frame, x, y) {
 		return;
 	if (nodeOfFrame.get(tip) !== node) {
 		const kind = node.kind === "kernel" ? " (kernel)" : "";
-		const rows = tipRows(node).map(cells =>
-			element("tr", "", ...cells.map(cell => element("td", "", cell))));
 		tip.textContent = "";
 		tip.append(element("b", "", node.name, element("span", "dim", kind)),
-			element("table", "", ...rows));
+			table(tipRows(node)));
 		nodeOfFrame.set(tip, node);
 	}
-	tip.style.left = 0;
-	const right = document.documentElement.clientWidth - tip.offsetWidth - 8;
-	const below = y + 18 + tip.offsetHeight < innerHeight;
-	tip.style.left = Math.max(0, Math.min(x + 14, right)) + "px";
-	tip.style.top = Math.max(0, below ? y + 18 : y - 10 - tip.offsetHeight) + "px";
+	placeTip(tip, x, y);
 }
 
 // The heading and the controls
