@@ -40,7 +40,7 @@ test-matrix:
 	@$(MAKE) --no-print-directory test KERNELS=all
 
 test-formats:
-	@scripts/need-packages $(BUILD_DEBS) python3 chromium golang-go \
+	@scripts/need-packages $(GUEST_DEBS) chromium golang-go \
 		libdevel-nytprof-perl
 	@$(MAKE) -s tool $(BUILD)/draw
 	@$(PYTHON) -m formats $(ONLY)

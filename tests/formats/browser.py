@@ -20,7 +20,8 @@ FLAGS = ["--headless", "--disable-gpu", "--disable-quic", "--no-first-run",
 def visit(page: bytes, *steps: tuple[str, str]) -> list[Sight]:
     """What is to be seen when the page has loaded, and after each step."""
     driver = Path(__file__).with_name("driver.js").read_text()
-    script = f"<script>{driver}act({json.dumps(steps)})</script></head>"
+    plan = json.dumps(steps).replace("<", r"\u003c")
+    script = f"<script>{driver}act({plan})</script></head>"
     with tempfile.TemporaryDirectory() as directory:
         path = Path(directory, "page.html")
         path.write_bytes(page.replace(b"</head>", script.encode(), 1))

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 // Added to a page under test. It acts through events and reads only what a
-// person could see, and leaves each sight in the page for test_page.py.
+// person could see, and leaves each sight in the page for browser.py.
 /* exported act */
 "use strict";
 
@@ -31,7 +31,31 @@ const driver = {
 		document.execCommand("insertText", false, text);
 	},
 
-	look() {
+	// On the report: "SECTION NUMBER ACROSS DOWN", the last two as shares of a chart.
+	chart(place) {
+		const [section, number, across, down] = place.split(" ");
+		const canvas = driver.all(`#${section} canvas`)[number];
+		canvas.scrollIntoView({ block: "center" });
+		const box = canvas.getBoundingClientRect(), margin = section === "use" ? 0 : 56;
+		const x = margin + (box.width - margin) * across, y = box.height * down;
+		driver.point(canvas, "mousemove", { clientX: box.left + x, clientY: box.top + y });
+		driver.pixel = [...canvas.getContext("2d").getImageData(x, y, 1, 1).data].slice(0, 3);
+	},
+	choose(name) {
+		const list = document.querySelector("#ledger select");
+		list.value = name;
+		list.dispatchEvent(new Event("change"));
+	},
+	toggle: name => driver.all("#ledger button").find(each => each.textContent.startsWith(name)).click(),
+
+	lookAtReport: () => ({
+		sections: Object.fromEntries(driver.all("section").map(each => [each.id, each.innerText])),
+		reading: driver.text("#reading"),
+		pixel: driver.pixel,
+		overflows: document.documentElement.scrollWidth > document.documentElement.clientWidth,
+	}),
+
+	lookAtGraph() {
 		const graph = document.querySelector("#graph").getBoundingClientRect();
 		const frames = driver.all(".frame").map(frame => {
 			const box = frame.getBoundingClientRect();
@@ -46,17 +70,22 @@ const driver = {
 		});
 		return {
 			frames,
-			title: document.title,
-			header: driver.text("header"),
 			matched: driver.text("#matched"),
 			tip: driver.text("#tip"),
 			main: driver.text("main"),
 			crowds: driver.all(".crowd").map(crowd => crowd.title),
-			images: document.images.length,
-			requests: performance.getEntriesByType("resource").length,
-			errors: driver.errors,
 		};
 	},
+
+	look: () => ({
+		...document.querySelector("#report") && driver.lookAtReport(),
+		...document.querySelector("#graph") && driver.lookAtGraph(),
+		title: document.title,
+		header: driver.text("header"),
+		images: document.images.length,
+		requests: performance.getEntriesByType("resource").length,
+		errors: driver.errors,
+	}),
 };
 
 addEventListener("error", event => driver.errors.push(event.message));

@@ -1,0 +1,190 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""diff and the report's page, on the experiment in lab.py."""
+import json
+import re
+import subprocess
+import tempfile
+from pathlib import Path
+from unittest import TestCase
+
+import lab
+from scenarios.checks import diskstats, near, row
+
+from .browser import visit
+from .samples import BUILD
+
+MS = 10**6
+RED, GREEN = [0xe5, 0x48, 0x4d], [0x8f, 0xd0, 0xac]
+# Places along the whole recording.
+CALM, TROUBLE = 0.3, 0.75
+
+
+class Recording(TestCase):
+    def setUp(self):
+        self.here = Path(self.enterContext(tempfile.TemporaryDirectory()))
+        lab.save(self.here)
+
+    def attempt(self, words):
+        return subprocess.run([BUILD / "satacct", *words.split()],
+                              cwd=self.here, capture_output=True, timeout=60,
+                              check=False)
+
+    def tool(self, words):
+        done = self.attempt(words)
+        self.assertEqual((done.returncode, done.stderr), (0, b""))
+        return done.stdout
+
+    def json(self, words):
+        return json.loads(self.tool(words + " --json"))
+
+    def assert_refused(self, cases):
+        for words, status, cause in cases:
+            with self.subTest(words):
+                done = self.attempt(words)
+                self.assertEqual((done.returncode, done.stdout), (status, b""))
+                self.assertIn(cause, done.stderr.decode())
+        self.assertEqual((self.here / "lab.sat").read_bytes(),
+                         lab.experiment().files["lab.sat"])
+
+
+class Diff(Recording):
+    def test_what_was_changed_comes_first(self):
+        found = self.json("diff --from lab.sat calm trouble")
+        processes = [each for each in found["rows"]
+                     if each["kind"] == "process"]
+        self.assertEqual(list(dict.fromkeys(
+            each["name"] for each in processes))[:3], ["backup", "web", "db"])
+        near(processes[0]["change"], 4000 * MS, 0.02)
+        for wanted, verdict in (
+                (dict(name="backup", figure="io"), "changed"),
+                (dict(name="web", figure="throttled"), "changed"),
+                (dict(part="total", figure="mean"), "changed"),
+                (dict(part="service", figure="mean"), "within")):
+            self.assertEqual(row(found, **wanted)["verdict"], verdict, wanted)
+        self.assertEqual([each["name"] for each in found["settings"]],
+                         ["/web.quota"])
+        by_cgroup = self.json("diff --by cgroup --from lab.sat calm trouble")
+        near(row(by_cgroup, kind="cgroup", name="/web", figure="run")["after"],
+             50 * MS, 0.05)
+
+    def test_figures_are_the_kernels_and_the_reports(self):
+        found = self.json("diff --from lab.sat calm trouble")
+        out = lab.experiment()
+        for side, start, end in (("before", "calm", "again"),
+                                 ("after", "trouble", "over")):
+            stats = diskstats(out.text(f"{start}.diskstats"),
+                              out.text(f"{end}.diskstats"), "nullb0")
+            near(row(found, part="total", figure="rate")[side]
+                 * found[side]["length_ns"] / 1e9, stats.reads, 0.03)
+            own = row(self.json(f"disk --from lab.sat --since {start} "
+                                f"--until {end}"), op="read")["total"]
+            self.assertEqual(row(found, part="total", figure="p99")[side],
+                             own["p99_ns"])
+
+    def test_the_same_again_is_no_change(self):
+        text = self.tool("diff --from lab.sat calm again").decode()
+        self.assertIn("Every change is within the variation between windows."
+                      "\nThe recorded settings are the same.", text)
+        self.assertIn(lab.ODD_NAME_SHOWN, text)
+        self.assertLessEqual(max(map(len, text.splitlines())), 80)
+
+    def test_spans_and_two_files(self):
+        phases = self.json("diff --from lab.sat calm trouble")["rows"]
+        self.assertEqual(phases, self.json(
+            "diff --from lab.sat calm..again trouble..over")["rows"])
+        same = self.json("diff --since trouble --until over lab.sat lab.sat")
+        self.assertEqual(same["verdict"], "within")
+        self.assertEqual(row(same, name="backup", figure="io")["before"],
+                         row({"rows": phases}, name="backup",
+                             figure="io")["after"])
+
+    def test_stacks(self):
+        lines = self.attempt(
+            "diff --format folded --from lab.sat calm trouble").stdout
+        self.assertRegex(lines, rb"(?m)^backup;.*\[io\] 0 [1-9]\d{6,}$")
+
+    def test_results_of_time(self):
+        found = self.json("diff reads10.json reads30.json")
+        for figure, name in ("elapsed", "all"), ("io", "job"):
+            change = row(found, name=name, figure=figure)
+            near(change["change"], 20 * 10 * MS, 0.02)
+            self.assertEqual(change["verdict"], "changed")
+        self.assertEqual(row(found, name="job", figure="run")["verdict"],
+                         "within")
+
+    def test_refusals(self):
+        self.assert_refused([
+            ("diff --from lab.sat calm storm", 1, "storm"),
+            ("diff --from lab.sat calm", 2, "two marks or spans"),
+            ("diff lab.sat reads10.json", 1, "is a recording, but"),
+            ("diff --from lab.sat calm again --json -o lab.sat", 2,
+             "write to another")])
+
+
+class Report(Recording):
+    def visit(self, options, *steps):
+        return visit(self.tool(f"report --from lab.sat --html - {options}"),
+                     *steps)
+
+    def test_the_trouble_is_where_it_happened(self):
+        start, *sights = self.visit("", *(
+            ("chart", f"{chart} {across} 0.5") for across in (CALM, TROUBLE)
+            for chart in ("findings 1", "use 0", "ledger 1")))
+        calm, troubled = sights[:3], sights[3:]
+        sections = start["sections"]
+        self.assertRegex(sections["findings"], r"(?s)disk-saturated\s+nullb0"
+                         r".*backup.*throttled\s+/web")
+        self.assertRegex(sections["use"], r"disk nullb0\s+saturated")
+        self.assertIn("not found", calm[0]["reading"])
+        self.assertEqual([calm[1]["pixel"], troubled[0]["pixel"],
+                          troubled[1]["pixel"]], [GREEN, RED, RED])
+        # db alone waits a fifth of the time; then four more always do.
+        for sight, least, most in (calm[2], 0.1, 0.3), (troubled[2], 4, 5):
+            threads = float(re.findall(r"io\s+([\d.]+)", sight["reading"])[0])
+            self.assertTrue(least < threads < most, threads)
+        self.assertNotEqual(calm[2]["pixel"], troubled[2]["pixel"])
+        self.assertRegex(sections["events"], r"(?s)calm.*again.*"
+                         r"/web.quota: 50000 .* -> 5000 .*trouble")
+        self.assertIn("backup", [frame["name"] for frame in start["frames"]])
+        self.assertFalse(start["overflows"])
+
+    def test_heat_maps_count_the_waits(self):
+        start, *sights = self.visit("--since trouble --until over", *(
+            ("chart", f"latency 1 0.5 {down / 100}") for down in range(100)))
+        self.assertRegex(start["sections"]["latency"],
+                         r"\A[^\n]*\n[^\n]*\s+disk nullb0 read total")
+        rows: dict[tuple[str, int], list[list[int]]] = {}
+        for sight in sights:
+            _, bounds, count, _, total = re.split(r"[\t\n]+", sight["reading"])
+            rows.setdefault((bounds, int(count)), []).append(sight["pixel"])
+        self.assertEqual(sum(count for _, count in rows), int(total))
+        near(int(total), 100, 0.03)
+        for (bounds, count), pixels in rows.items():
+            pixel = pixels[len(pixels) // 2]
+            self.assertEqual(max(pixel) - min(pixel) > 20, count > 0, bounds)
+
+    def test_the_ledger_of_one_process(self):
+        middle = ("chart", f"ledger 1 {TROUBLE} 0.5")
+        *_, web, _, hidden, odd = self.visit(
+            "", ("choose", "web in /web"), middle, ("toggle", "throttled"),
+            middle, ("choose", lab.ODD_NAME_SHOWN))
+        near(float(re.findall(r"run\s+([\d.]+)", web["reading"])[0]), 0.05,
+             0.1)
+        self.assertIn("throttled", web["reading"])
+        self.assertNotIn("throttled", hidden["reading"])
+        self.assertRegex(odd["sections"]["ledger"], r"sleep 0\.9[78]")
+
+    def test_a_calm_span_and_check(self):
+        start, = self.visit("--since calm --until again --check")
+        self.assertIn("Nothing was found", start["sections"]["findings"])
+        self.assertEqual(self.attempt(
+            "report --from lab.sat --html a.html --check").returncode, 3)
+
+    def test_refusals(self):
+        self.assert_refused([
+            ("report --html a.html", 2, "needs --from"),
+            ("report --from lab.sat --html lab.sat", 2, "is a recording"),
+            ("report --from lab.sat --html a.html --json", 2, "goes only"),
+            ("report --from reads10.json --html a.html", 1, "reads10.json"),
+            ("report --from lab.sat --html no/a.html", 1, "no/a.html")])
+        self.assertFalse((self.here / "a.html").exists())
