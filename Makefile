@@ -6,6 +6,7 @@ SATACCT_VERSION := $(shell sed -n 's/^SATACCT_VERSION := //p' Kbuild)
 KDIR ?= /lib/modules/$(shell uname -r)/build
 BUILD ?= build
 PREFIX ?= /usr/local
+SYSTEMD_DIR ?= $(PREFIX)/lib/systemd/system
 DEPMOD ?= depmod
 
 .PHONY: all module modules_install install install-tool install-module \
@@ -42,6 +43,12 @@ built = @test -f '$(1)' || { echo '$(1) is not built: run make first,' \
 TOOL_FILE = $(DESTDIR)$(PREFIX)/bin/satacct
 MANUAL_FILE = $(DESTDIR)$(PREFIX)/share/man/man8/satacct.8
 COMPLETION_FILE = $(DESTDIR)$(PREFIX)/share/bash-completion/completions/satacct
+SERVE_UNIT = $(DESTDIR)$(SYSTEMD_DIR)/satacct-serve.service
+RECORD_UNIT = $(DESTDIR)$(SYSTEMD_DIR)/satacct-record.service
+INIT_SCRIPT = $(DESTDIR)$(PREFIX)/share/satacct/S90satacct
+# These name the tool by its whole path. None of them is enabled.
+install_service = install -D -m $(2) packaging/$(1) '$(3)' && \
+	sed -i 's|/usr/bin/satacct|$(PREFIX)/bin/satacct|' '$(3)'
 DKMS_DIR = $(DESTDIR)/usr/src/satacct-$(SATACCT_VERSION)
 module_file = $(DESTDIR)/lib/modules/$(1)/extra/satacct.ko
 # A staged tree is indexed by whoever installs it.
@@ -59,9 +66,13 @@ install-tool: $(if $(OWNER),tool)
 	install -D $(BUILD)/satacct '$(TOOL_FILE)'
 	install -D -m 644 docs/satacct.8 '$(MANUAL_FILE)'
 	install -D -m 644 packaging/satacct.bash '$(COMPLETION_FILE)'
+	$(call install_service,systemd/satacct-serve.service,644,$(SERVE_UNIT))
+	$(call install_service,systemd/satacct-record.service,644,$(RECORD_UNIT))
+	$(call install_service,busybox/S90satacct,755,$(INIT_SCRIPT))
 
 uninstall-tool:
-	rm -f '$(TOOL_FILE)' '$(MANUAL_FILE)' '$(COMPLETION_FILE)'
+	rm -f '$(TOOL_FILE)' '$(MANUAL_FILE)' '$(COMPLETION_FILE)' \
+		'$(SERVE_UNIT)' '$(RECORD_UNIT)' '$(INIT_SCRIPT)'
 
 # Not modules_install: with a distribution's headers, that skips depmod and
 # tries to sign with a key that is not there.

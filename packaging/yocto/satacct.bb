@@ -21,5 +21,7 @@ do_compile() {
 }
 
 do_install() {
-    oe_runmake install-tool DESTDIR=${D}
+    oe_runmake install-tool DESTDIR=${D} SYSTEMD_DIR=${systemd_system_unitdir}
 }
+
+FILES:${PN} += "${systemd_system_unitdir}"

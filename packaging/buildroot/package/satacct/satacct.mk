@@ -52,5 +52,21 @@ define SATACCT_INSTALL_TARGET_CMDS
 		$(SATACCT_MAKE_OPTS) DESTDIR=$(TARGET_DIR) PREFIX=/usr install-tool
 endef
 
+# Buildroot enables every unit that no preset disables.
+define SATACCT_INSTALL_INIT_SYSTEMD
+	mkdir -p $(TARGET_DIR)/usr/lib/systemd/system-preset
+	printf '%s\n' \
+		$(if $(BR2_PACKAGE_SATACCT_RECORDER),'enable satacct-record.service') \
+		'disable satacct-*.service' \
+		>$(TARGET_DIR)/usr/lib/systemd/system-preset/50-satacct.preset
+endef
+
+ifeq ($(BR2_PACKAGE_SATACCT_RECORDER),y)
+define SATACCT_INSTALL_INIT_SYSV
+	$(INSTALL) -D -m 755 $(@D)/packaging/busybox/S90satacct \
+		$(TARGET_DIR)/etc/init.d/S90satacct
+endef
+endif
+
 $(eval $(kernel-module))
 $(eval $(generic-package))
