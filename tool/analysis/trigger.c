@@ -80,7 +80,7 @@ const char *trigger_test(struct trigger *trigger, struct arena *arena,
 				     trigger->threshold_ns);
 	if (!resource)
 		return reason;
-	return arena_printf(arena, "a wait of %s or more for %s",
+	return arena_printf(arena, "a wait of about %s or more for %s",
 			    format_ns(arena, (double)trigger->threshold_ns),
 			    resource);
 }

@@ -3,6 +3,7 @@
 #include "cmd/record_stacks.h"
 
 #include <poll.h>
+#include <string.h>
 
 #include "analysis/tally.h"
 #include "source/source.h"
@@ -54,6 +55,25 @@ bool series_sleep(struct stack_series *series, const struct ticker *ticker,
 	return false;
 }
 
+/* These options are flame's, and of no help with a recording. */
+static void drop_advice(struct profile *profile)
+{
+	static const char *const advice[] = { ", or give --symfs",
+					      "; give --kernel-symbols",
+					      "; a larger --buffer-kb" };
+
+	vec_for_each(text, &profile->notices) {
+		for (size_t i = 0; i < ARRAY_SIZE(advice); i++) {
+			const char *start = strstr(*text, advice[i]);
+
+			if (start)
+				*text = arena_printf(&profile->arena, "%.*s.",
+						     (int)(start - *text),
+						     *text);
+		}
+	}
+}
+
 /* Naming takes a while, so the next capture starts first. */
 void series_cut(struct stack_series *series, struct profile *profile, bool last)
 {
@@ -67,6 +87,7 @@ void series_cut(struct stack_series *series, struct profile *profile, bool last)
 		open_capture(series);
 	tally_finish(tally, profile);
 	tally_destroy(tally);
+	drop_advice(profile);
 	if (last)
 		sampling_free(&series->sampling);
 }

@@ -102,7 +102,7 @@ struct filter recording_filter(const struct options *options,
 	recording_seek(recording, 0);
 	while (((options->pid && !filter.pid) || (cgroup && !filter.cgroup) ||
 		(disk && !filter.disk)) &&
-	       (window = recording_next(recording))) {
+	       (window = recording_next_stretch(recording))) {
 		if (options->pid && !filter.pid)
 			filter.pid = pid_behind(options->pid, &window->module,
 						&window->system);
@@ -219,6 +219,9 @@ static void tell_what_is_missing(const struct replay *replay,
 	if (replay->missing_ns)
 		notice("the module was not there for %s of the recording, which is left out",
 		       format_ns(arena, (double)replay->missing_ns));
+	if (!replay->interval_ns && notes->changed_ns)
+		notice("settings changed at about %s, and limits such as quotas are shown as they were last; --since or --until can part the two",
+		       format_when(arena, notes->changed_ns));
 	if (!replay->interval_ns &&
 	    rise(notes->covered_ns, between) > NS_PER_S + between / 1000)
 		notice("the recording has gaps: the figures cover %s of the %s from %s",
@@ -242,7 +245,10 @@ int replay_run(const struct options *options, uint32_t parts, show_fn *show)
 	replay.watch.filter = recording_filter(options, &arena, recording);
 	replay.sum.spared_pid = replay.watch.filter.pid;
 	output_open(&replay.watch.output, options, stdout);
-	while (replay.left && (whole = recording_next(recording))) {
+	while (replay.left &&
+	       (whole = replay.interval_ns ?
+				recording_next(recording) :
+				recording_next_stretch(recording))) {
 		struct arena scratch = { 0 };
 		const struct window window = trim(whole, parts, &scratch);
 

@@ -65,9 +65,25 @@ void row_add(struct arena *arena, const struct field_table *table, void *sum,
 	}
 }
 
+/* As row_add(), which would take most of the time of reading a recording. */
+static void add_task(struct arena *arena, struct task *sum,
+		     const struct task *task)
+{
+	const struct task old = *sum;
+
+	*sum = *task;
+	sum->comm = old.comm;
+	sum->cgroup = old.cgroup;
+	set_text(arena, &sum->comm, task->comm);
+	set_text(arena, &sum->cgroup, task->cgroup);
+	for (int state = 0; state < STATE_COUNT; state++)
+		sum->states[state] =
+			add_known(old.states[state], task->states[state]);
+}
+
 /* Merges from the end, where new rows mostly belong. */
 static void insert_rows(struct arena *arena, const struct field_table *table,
-			struct rows *list, const char **fresh, size_t count)
+			struct row_list *list, const char **fresh, size_t count)
 {
 	const size_t size = table->row_size;
 	size_t old = list->count;
@@ -93,8 +109,10 @@ static void insert_rows(struct arena *arena, const struct field_table *table,
 static void add_list(struct window *sum, const struct field_table *table,
 		     const struct window *window)
 {
-	const struct rows rows = rows_in(table, window);
-	struct rows *list = list_in(table, sum);
+	const struct row_list rows = rows_in(table, window);
+	struct row_list *list = list_in(table, sum);
+	const bool of_tasks = table->fields ==
+			      window_tables()[TABLE_THREADS].fields;
 	const char **fresh = NULL;
 	size_t guess = 0, count = 0;
 
@@ -103,7 +121,11 @@ static void add_list(struct window *sum, const struct field_table *table,
 		char *old = rows_find(table, *list, row, guess);
 
 		if (old) {
-			row_add(&sum->arena, table, old, row);
+			if (of_tasks)
+				add_task(&sum->arena, (void *)old,
+					 (const void *)row);
+			else
+				row_add(&sum->arena, table, old, row);
 			guess = (size_t)(old - list->at) / table->row_size + 1;
 			continue;
 		}
@@ -143,13 +165,14 @@ static void end_vanished(struct tasks *sum, size_t live,
 			at = (size_t)(old - sum->at) + 1;
 		}
 	}
-	if (!live)
-		return;
-	vec_for_each(task, sum) {
+	for (at = sum->count; live && at--;) {
+		struct task *task = &sum->at[at];
+
 		if (task->exited || vec_find(now, task, compare_ids))
 			continue;
 		task->exited = true;
 		task->state = task->cpu = task->call = task->address = ABSENT;
+		live--;
 	}
 }
 
@@ -209,7 +232,7 @@ static void shift_ids(struct window *window, uint64_t by)
 
 	for (int id = TABLE_THREADS; id < TABLE_SYSTEM; id++) {
 		const struct field_table *table = &window_tables()[id];
-		struct rows *list = list_in(table, window);
+		struct row_list *list = list_in(table, window);
 
 		if (list->count)
 			list->at =

@@ -6,8 +6,8 @@
 #include "model/sum_parts.h"
 
 /* Rows that are gone, past which a list is folded. */
-#define MOST_TASKS 8192
-#define MOST_BLAMES 8192
+#define MOST_TASKS 4096
+#define MOST_BLAMES 4096
 #define MOST_CGROUPS 1024
 #define MOST_SYSTEM_ROWS 1024
 /* Past this many, folded rows do not even name a cgroup. */
@@ -21,7 +21,7 @@ struct fold {
 	const struct field_table *table;
 	const struct window *next;
 	struct arena scratch;
-	struct rows remainders; /* in the scratch arena */
+	struct row_list remainders; /* in the scratch arena */
 };
 
 struct ranked {
@@ -125,7 +125,7 @@ static bool blames_alike(const void *left, const void *right)
 static void join_remainder(struct fold *fold, void *row,
 			   bool (*alike)(const void *, const void *))
 {
-	struct rows *rows = &fold->remainders;
+	struct row_list *rows = &fold->remainders;
 	const size_t size = fold->table->row_size;
 	size_t at = 0;
 
@@ -214,7 +214,7 @@ static bool is_remainder(const struct policy *policy, const void *row)
 
 static uint64_t fold_list(struct fold *fold, const struct policy *policy)
 {
-	struct rows *list = list_in(fold->table, &fold->sum->window);
+	struct row_list *list = list_in(fold->table, &fold->sum->window);
 	const size_t size = fold->table->row_size;
 	struct ranked *ranks =
 		arena_array(&fold->scratch, list->count, sizeof(*ranks));

@@ -200,23 +200,48 @@ static void add_row(struct arena *arena, const struct field_table *table,
 	}
 }
 
+static void *insert_row(struct arena *arena, const struct field_table *table,
+			struct system *system, size_t index)
+{
+	const size_t later = table_length(table, system) - index;
+	char *row;
+
+	table_push(table, arena, system);
+	row = table_row(table, system, index);
+	memmove(row + table->row_size, row, later * table->row_size);
+	table_blank(table, row);
+	return row;
+}
+
+/* Both lists are in order, so the search goes on from where it stopped. */
+static void add_list(struct arena *arena, const struct field_table *table,
+		     struct system *sum, const struct system *next)
+{
+	size_t at = 0;
+
+	for (size_t i = 0; i < table_length(table, next); i++, at++) {
+		const void *row = table_row(table, next, i);
+		const size_t count = table_length(table, sum);
+		int order = 1;
+
+		while (at < count &&
+		       (order = table->compare(table_row(table, sum, at),
+					       row)) < 0)
+			at++;
+		add_row(arena, table,
+			order ? insert_row(arena, table, sum, at) :
+				table_row(table, sum, at),
+			row, order != 0);
+	}
+}
+
 void system_add(struct arena *arena, struct system *sum,
 		const struct system *next)
 {
 	for_each_system_table(table) {
-		size_t sorted = table_length(table, sum);
-
-		for (size_t i = 0; i < table_length(table, next); i++) {
-			const void *row = table_row(table, next, i);
-			void *old = find_row(table, sum, sorted, row);
-
-			add_row(arena, table,
-				old ? old : table_push(table, arena, sum), row,
-				!old);
-		}
-		if (table_length(table, sum) > sorted)
-			sort_array(table_row(table, sum, 0),
-				   table_length(table, sum), table->row_size,
-				   table->compare);
+		if (table->compare)
+			add_list(arena, table, sum, next);
+		else
+			add_row(arena, table, sum, next, false);
 	}
 }

@@ -222,7 +222,7 @@ const struct field_table *window_tables(void)
 	return tables;
 }
 
-void *rows_find(const struct field_table *table, struct rows rows,
+void *rows_find(const struct field_table *table, struct row_list rows,
 		const void *row, size_t guess)
 {
 	char *guessed = guess < rows.count ? rows.at + guess * table->row_size :
@@ -263,7 +263,7 @@ struct window window_copy(const struct window *window)
 	copy.arena = (struct arena){ 0 };
 	for (const struct field_table *table = window_tables(); table->name;
 	     table++) {
-		struct rows rows = rows_in(table, &copy);
+		struct row_list rows = rows_in(table, &copy);
 
 		if (table->compare && rows.count)
 			rows.at = memcpy(rows_allocate(&copy.arena, table,

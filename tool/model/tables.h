@@ -33,25 +33,25 @@ enum table_id {
 const struct field_table *window_tables(void);
 
 /* Any VEC, whatever it holds. */
-struct __attribute__((may_alias)) rows {
+struct __attribute__((may_alias)) row_list {
 	char *at;
 	size_t count;
 };
 
 /* For a table that is a list, and so has a way to compare its rows. */
-static inline struct rows *list_in(const struct field_table *table,
-				   const struct window *window)
+static inline struct row_list *list_in(const struct field_table *table,
+				       const struct window *window)
 {
 	return (void *)((char *)window + table->offset);
 }
 
 /* For any table. */
-static inline struct rows rows_in(const struct field_table *table,
-				  const struct window *window)
+static inline struct row_list rows_in(const struct field_table *table,
+				      const struct window *window)
 {
 	return table->compare ?
 		       *list_in(table, window) :
-		       (struct rows){ (char *)window + table->offset, 1 };
+		       (struct row_list){ (char *)window + table->offset, 1 };
 }
 
 static inline struct hist *field_hist(const struct field *field,
@@ -61,7 +61,7 @@ static inline struct hist *field_hist(const struct field *field,
 }
 
 /* The row with the key of @row, or NULL. Row @guess is tried first. */
-void *rows_find(const struct field_table *table, struct rows rows,
+void *rows_find(const struct field_table *table, struct row_list rows,
 		const void *row, size_t guess);
 
 /* Gives @row its own copies of the texts and histograms that it points to. */

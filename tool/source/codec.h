@@ -80,6 +80,11 @@ int decode_profile(struct profile *profile, const struct bytes *bytes);
 /* For the two halves of the window's codec. */
 enum coding coding_of(const struct field *field);
 
+/* Every bucket from the first in use to the last. @hist has room for them. */
+void encode_counts(struct bytes *out, const struct hist *hist);
+void decode_counts(struct scanner *in, struct hist *hist, size_t first,
+		   size_t end);
+
 /*
  * Adds @sign times what can be foretold of the ledgers: that a thread's states
  * fill the window, and that a process's are the sum of its threads'.

@@ -7,6 +7,8 @@
 
 #define MOST_SETTINGS 65536
 #define MOST_NOTICES 64
+#define ALIKE_BYTES 32
+#define IN_PART "In one stretch of several:"
 #define MOST_NAMES (1U << 20)
 
 void encode_settings(struct bytes *out, const struct settings *settings)
@@ -66,11 +68,20 @@ void encode_profile(struct bytes *out, const struct profile *profile)
 	arena_free(&arena);
 }
 
+/* Remarks that end alike differ only in their figures or their files. */
 static void add_notice(struct profile *profile, const char *text)
 {
-	vec_for_each(known, &profile->notices)
-		if (!strcmp(*known, text))
-			return;
+	const size_t length = strlen(text);
+	const char *ending = text + rise(ALIKE_BYTES, length);
+
+	vec_for_each(known, &profile->notices) {
+		if (!strstr(*known, ending))
+			continue;
+		if (strcmp(*known, text) != 0 && !starts_with(*known, IN_PART))
+			*known = arena_join(&profile->arena, IN_PART, " ",
+					    *known);
+		return;
+	}
 	if (profile->notices.count < MOST_NOTICES)
 		*vec_push(&profile->arena, &profile->notices) =
 			arena_strdup(&profile->arena, text);

@@ -16,9 +16,9 @@ struct decoder {
 
 /* The rows of the table being read; `at` is NULL if the table is unknown. */
 struct sheet {
-	struct rows rows;
+	struct row_list rows;
 	size_t row_size;
-	bool *fresh; /* for each row: the base lacks it. NULL if it has all. */
+	VEC(size_t) fresh; /* the rows that the base lacks, in order */
 };
 
 static bool spend(struct decoder *decoder, size_t count, size_t size)
@@ -59,16 +59,7 @@ static void read_hist(struct decoder *decoder, uint64_t width,
 		return;
 	read.buckets.at = arena_array(&decoder->window->arena, (size_t)width,
 				      sizeof(struct bucket));
-	for (size_t index = first; index < first + width; index++) {
-		const uint64_t count = scan_number(in);
-
-		read.buckets.at[read.buckets.count] =
-			(struct bucket){ index, count };
-		read.buckets.count += count != 0;
-		read.count += count;
-	}
-	if (read.count < read.buckets.count)
-		scan_fail(in);
+	decode_counts(in, &read, first, first + (size_t)width);
 	if (hist)
 		*hist = read;
 }
@@ -118,25 +109,29 @@ static void set_due(const struct stored_column *column, void *row,
 static void read_column(struct decoder *decoder, const struct sheet *sheet,
 			const struct stored_column *column)
 {
-	const bool *fresh = column->field ? sheet->fresh : NULL;
 	const size_t count = sheet->rows.count, size = sheet->row_size;
+	size_t fresh = column->field ? 0 : sheet->fresh.count;
 
 	for (size_t i = 0; i < count; i++) {
+		const size_t stop = fresh < sheet->fresh.count ?
+					    sheet->fresh.at[fresh] :
+					    count;
+		/* Most cells are as the base has them, and cost nothing. */
+		const size_t same = decoder->zeroes < stop - i ?
+					    (size_t)decoder->zeroes :
+					    stop - i;
 		uint64_t cell;
 		char *row;
 
-		/* Most cells are as the base has them, and cost nothing. */
-		if (!fresh && decoder->zeroes >= count - i) {
-			decoder->zeroes -= count - i;
+		decoder->zeroes -= same;
+		i += same;
+		if (i == count)
 			return;
-		}
-		if (!fresh) {
-			i += (size_t)decoder->zeroes;
-			decoder->zeroes = 0;
-		}
 		row = column->field ? sheet->rows.at + i * size : NULL;
-		if (fresh && fresh[i])
+		if (row && i == stop) {
 			set_due(column, row, i ? row - size : NULL);
+			fresh++;
+		}
 		cell = next_cell(decoder);
 		if (cell)
 			read_cell(decoder, column, cell, row);
@@ -165,7 +160,7 @@ static void copy_fields(const struct field_table *table, void *row,
 }
 
 static void read_sources(struct decoder *decoder, struct sheet *sheet,
-			 const struct field_table *table, struct rows base)
+			 const struct field_table *table, struct row_list base)
 {
 	const size_t size = table->row_size;
 	size_t next = 0;
@@ -176,11 +171,7 @@ static void read_sources(struct decoder *decoder, struct sheet *sheet,
 		char *row = sheet->rows.at + i * size;
 
 		if (source == SOURCE_NEW) {
-			if (!sheet->fresh)
-				sheet->fresh = arena_array(
-					&decoder->window->arena,
-					sheet->rows.count, sizeof(bool));
-			sheet->fresh[i] = true;
+			*vec_push(&decoder->window->arena, &sheet->fresh) = i;
 			blank(table, row);
 			continue;
 		}
@@ -229,7 +220,8 @@ static void read_table(struct decoder *decoder,
 	}
 	if (table)
 		read_sources(decoder, &sheet, table,
-			     base ? rows_in(table, base) : (struct rows){ 0 });
+			     base ? rows_in(table, base) :
+				    (struct row_list){ 0 });
 	else
 		read_column(decoder, &sheet, &unknown);
 	vec_for_each(column, &stored->columns)
@@ -258,7 +250,7 @@ static bool is_required(const struct field_table *table,
 	return false;
 }
 
-static bool has_its_texts(const struct field_table *table, struct rows rows)
+static bool has_its_texts(const struct field_table *table, struct row_list rows)
 {
 	for_each_field(field, table)
 		for (size_t i = rows.count && is_required(table, field) ?

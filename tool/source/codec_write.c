@@ -21,24 +21,23 @@ enum coding coding_of(const struct field *field)
 	return field->role == ROLE_COUNTER ? CODING_COUNTER : CODING_LEVEL;
 }
 
-static uint64_t known_times(uint64_t ns, int sign)
+static uint64_t or_zero(uint64_t ns)
 {
-	return ns == ABSENT ? 0 : sign < 0 ? -ns : ns;
+	return ns + (ns == ABSENT);
 }
 
 /* The sums wrap, so that any figures at all come back as they were. */
 void foretell_threads(struct accounts *module, int sign)
 {
 	vec_for_each(thread, &module->threads) {
-		uint64_t rest = known_times(module->span_ns, sign);
+		uint64_t rest = or_zero(module->span_ns);
 
 		if (thread->state >= STATE_COUNT)
 			continue;
-		for (uint64_t state = 0; state < STATE_COUNT; state++)
-			if (state != thread->state)
-				rest -= known_times(thread->states[state],
-						    sign);
-		thread->states[thread->state] += rest;
+		for (int state = 0; state < STATE_COUNT; state++)
+			rest -= or_zero(thread->states[state]);
+		rest += or_zero(thread->states[thread->state]);
+		thread->states[thread->state] += rest * (uint64_t)sign;
 	}
 }
 
@@ -46,7 +45,8 @@ void foretell_processes(struct tasks *processes, const struct tasks *threads,
 			int sign)
 {
 	const struct field_table *table = &window_tables()[TABLE_PROCESSES];
-	const struct rows rows = { (char *)processes->at, processes->count };
+	const struct row_list rows = { (char *)processes->at,
+				       processes->count };
 	size_t guess = 0;
 
 	vec_for_each(thread, threads) {
@@ -58,7 +58,7 @@ void foretell_processes(struct tasks *processes, const struct tasks *threads,
 		guess = (size_t)(process - processes->at) + 1;
 		for (int state = 0; state < STATE_COUNT; state++)
 			process->states[state] +=
-				known_times(thread->states[state], sign);
+				or_zero(thread->states[state]) * (uint64_t)sign;
 	}
 }
 
@@ -116,11 +116,10 @@ static void put_text(struct encoder *encoder, const struct field *field,
 	}
 }
 
-/* Every bucket from the first in use to the last: few in between are empty. */
 static void put_hist(struct encoder *encoder, const struct hist *hist)
 {
 	const size_t count = hist->buckets.count;
-	uint64_t index = count ? hist->buckets.at[0].index : 0;
+	const uint64_t index = count ? hist->buckets.at[0].index : 0;
 
 	if (encoder->is_base || (!count && !hist->sum_ns)) {
 		put_cell(encoder, 0);
@@ -131,18 +130,13 @@ static void put_hist(struct encoder *encoder, const struct hist *hist)
 			      0));
 	bytes_put_number(encoder->out, index);
 	bytes_put_number(encoder->out, hist->sum_ns);
-	vec_for_each(bucket, &hist->buckets) {
-		for (; index < bucket->index; index++)
-			bytes_put_number(encoder->out, 0);
-		bytes_put_number(encoder->out, bucket->count);
-		index++;
-	}
+	encode_counts(encoder->out, hist);
 }
 
 /* Gives each row's row in the base, or NULL. */
 static const char **put_sources(struct encoder *encoder,
 				const struct field_table *table,
-				struct rows rows, struct rows rest)
+				struct row_list rows, struct row_list rest)
 {
 	const char **sources =
 		arena_array(&encoder->scratch, rows.count, sizeof(*sources));
@@ -167,7 +161,7 @@ static const char **put_sources(struct encoder *encoder,
 }
 
 static void put_table(struct encoder *encoder, const struct field_table *table,
-		      struct rows rows, struct rows base)
+		      struct row_list rows, struct row_list base)
 {
 	const char **sources;
 
@@ -199,7 +193,7 @@ static void put_tables(struct encoder *encoder, const struct window *window,
 	for (const struct field_table *table = window_tables(); table->name;
 	     table++)
 		put_table(encoder, table, rows_in(table, window),
-			  base ? rows_in(table, base) : (struct rows){ 0 });
+			  base ? rows_in(table, base) : (struct row_list){ 0 });
 	arena_free(&encoder->scratch);
 }
 

@@ -23,6 +23,7 @@ enum record_kind {
 	RECORD_SETTINGS,
 	RECORD_MARK,
 	RECORD_STACKS,
+	RECORD_SUM, /* of the windows on its base; it only saves time */
 };
 
 struct frame_header {

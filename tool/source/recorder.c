@@ -16,6 +16,8 @@
 #define MOST_WINDOWS_A_BASE 180
 /* Two pages, so that no one bad block takes both copies. */
 #define COPY_DISTANCE 8192
+/* A sum is left out unless its windows are this many times its size. */
+#define SUM_WORTH 10
 
 struct recorder {
 	struct ring_writer ring;
@@ -26,6 +28,8 @@ struct recorder {
 	uint32_t base_id;
 	size_t windows; /* on this base; 0 if there is none */
 	size_t fresh_rows, base_rows; /* in all of those; in the first */
+	struct window_sum sum; /* of those */
+	uint64_t window_bytes; /* likewise */
 	struct bytes copy; /* the base's frame, until it is written again */
 	uint64_t copy_due; /* at this size of the file */
 
@@ -83,6 +87,43 @@ static int refuse_size(struct error *error)
 		MOST_WINDOW_BYTES >> 20);
 }
 
+static bool lives(const struct tasks *tasks, uint64_t id)
+{
+	return id == ABSENT || vec_find(tasks, &id, compare_ids);
+}
+
+/* Blame is sampled, so a row that one window lacks is likely to be back. */
+static void expect_blame(struct arena *arena, struct blames *rows,
+			 const struct blames *earlier,
+			 const struct tasks *tasks)
+{
+	struct blames both = { 0 };
+
+	vec_for_each(blame, rows)
+		*vec_push(arena, &both) = *blame;
+	vec_for_each(blame, earlier)
+		if (lives(tasks, blame->victim_id) &&
+		    lives(tasks, blame->by_id) &&
+		    !vec_find(rows, blame, compare_ids))
+			*vec_push(arena, &both) = *blame;
+	vec_sort(&both, compare_ids);
+	*rows = both;
+}
+
+static void encode_expected(struct recorder *recorder, struct window window)
+{
+	const struct accounts *earlier = &recorder->sum.window.module;
+	struct accounts *module = &window.module;
+	struct arena arena = { 0 };
+
+	expect_blame(&arena, &module->cpu_blame, &earlier->cpu_blame,
+		     &module->processes);
+	expect_blame(&arena, &module->wake_blame, &earlier->wake_blame,
+		     &module->threads);
+	encode_base(&recorder->plain, &window);
+	arena_free(&arena);
+}
+
 /* The writer's base is the one that a reader will have: it is read back. */
 static int pack_base(struct recorder *recorder, const struct window *window,
 		     struct error *error)
@@ -92,7 +133,9 @@ static int pack_base(struct recorder *recorder, const struct window *window,
 	struct bytes *plain = &recorder->plain;
 
 	plain->count = 0;
-	encode_base(plain, window);
+	encode_expected(recorder, *window);
+	window_sum_free(&recorder->sum);
+	recorder->window_bytes = 0;
 	base_free(&recorder->base);
 	if (decode_base(&recorder->base, plain))
 		return refuse_size(error);
@@ -129,12 +172,53 @@ static int pack_window(struct recorder *recorder, const struct window *window,
 	return frame_pack(&recorder->frames, header, &recorder->plain, error);
 }
 
-/* Once spelling out new rows has cost what a new base and its copy would. */
-static bool base_is_stale(const struct recorder *recorder)
+static bool has_folded(const struct accounts *module)
 {
+	vec_for_each(counter, &module->lost)
+		if (!strcmp(counter->name, SUM_FOLDED))
+			return true;
+	return false;
+}
+
+static int end_base(struct recorder *recorder, struct error *error)
+{
+	const struct window *sum = &recorder->sum.window;
+	const struct frame_header header = { .kind = RECORD_SUM,
+					     .id = recorder->base_id,
+					     .time_ns = ns_of(sum->time),
+					     .length_ns = sum->length_ns };
+	const size_t windows = recorder->windows;
+	struct bytes *frame = &recorder->frames;
+
+	recorder->windows = 0;
+	recorder->settings_due = recorder->settings.count;
+	if (put_copy(recorder, error))
+		return -1;
+	if (windows < SUM_WORTH || has_folded(&sum->module))
+		return 0;
+	recorder->plain.count = frame->count = 0;
+	encode_window(&recorder->plain, &recorder->base, sum);
+	if (frame_pack(frame, header, &recorder->plain, error) ||
+	    frame->count > recorder->window_bytes / SUM_WORTH ||
+	    !ring_writer_fits(&recorder->ring, frame->count))
+		return 0;
+	return ring_writer_put(&recorder->ring, frame, error);
+}
+
+/*
+ * Once spelling out new rows has cost what a new base and its copy would. A sum
+ * is of one load of the module, as its ids are.
+ */
+static bool base_is_stale(const struct recorder *recorder,
+			  const struct window *next)
+{
+	const struct window *sum = &recorder->sum.window;
+
 	return recorder->windows >= MOST_WINDOWS_A_BASE ||
 	       (recorder->windows >= LEAST_WINDOWS_A_BASE &&
-		recorder->fresh_rows > 3 * recorder->base_rows);
+		recorder->fresh_rows > 3 * recorder->base_rows) ||
+	       sum->module.instance != next->module.instance ||
+	       !sum->module_missing != !next->module_missing;
 }
 
 int recorder_window(struct recorder *recorder, const struct window *window,
@@ -142,18 +226,16 @@ int recorder_window(struct recorder *recorder, const struct window *window,
 {
 	size_t base_bytes;
 
-	if (base_is_stale(recorder)) {
-		recorder->windows = 0;
-		recorder->settings_due = recorder->settings.count;
-		if (put_copy(recorder, error))
-			return -1;
-	}
+	if (base_is_stale(recorder, window) && end_base(recorder, error))
+		return -1;
 	if (pack_window(recorder, window, &base_bytes, error) ||
 	    (needs_turn(recorder) &&
 	     (turn(recorder, error) ||
 	      pack_window(recorder, window, &base_bytes, error))) ||
 	    ring_writer_put(&recorder->ring, &recorder->frames, error))
 		return -1;
+	window_add(&recorder->sum, window);
+	recorder->window_bytes += recorder->frames.count - base_bytes;
 	recorder->windows++;
 	recorder->file_has_window = true;
 	recorder->settings_due = false;
@@ -222,11 +304,12 @@ int recorder_sync(struct recorder *recorder, struct error *error)
 
 int recorder_close(struct recorder *recorder, struct error *error)
 {
-	const int failed = put_copy(recorder, error) ||
+	const int failed = end_base(recorder, error) ||
 			   recorder_sync(recorder, error);
 
 	ring_writer_close(&recorder->ring);
 	base_free(&recorder->base);
+	window_sum_free(&recorder->sum);
 	bytes_free(&recorder->plain);
 	bytes_free(&recorder->frames);
 	bytes_free(&recorder->copy);

@@ -28,6 +28,7 @@ struct recording {
 
 	struct walk walk;
 	size_t index; /* of the next chosen window */
+	size_t unsummed_until; /* no stored sum starts before this index */
 	struct bytes plain;
 	struct window window;
 	struct base base;
@@ -133,14 +134,21 @@ static int choose(struct recording *recording, const char *path,
 	struct recording_notes *notes = &recording->notes;
 	struct arena *arena = &recording->ring.arena;
 	struct walk walk = { 0 }, before = walk;
+	uint32_t settings = 0, first_settings = 0; /* their checksums */
 	struct frame_header header;
 
 	recording->stride = 1;
 	for (; walk_next(&recording->ring, &walk, &header); before = walk) {
+		if (header.kind == RECORD_SETTINGS)
+			settings = header.checksum;
 		notes->has_stacks |=
 			is_chosen(recording, &walk, &header, RECORD_STACKS);
 		if (!is_chosen(recording, &walk, &header, RECORD_WINDOW))
 			continue;
+		if (!first_settings)
+			first_settings = settings;
+		if (settings != first_settings && !notes->changed_ns)
+			notes->changed_ns = header.time_ns;
 		keep_checkpoint(recording, &before);
 		note_window(notes, &header, !recording->length++);
 		notes->covered_ns += header.length_ns;
@@ -205,9 +213,8 @@ static bool same_spot(const struct spot *a, const struct spot *b)
 	       a->offset == b->offset;
 }
 
-static void load_settings(struct recording *recording)
+static void load_settings(struct recording *recording, const struct spot *spot)
 {
-	const struct spot *spot = &recording->walk.settings;
 	struct settings *settings = &recording->notes.settings;
 	struct bytes plain = { 0 };
 
@@ -221,9 +228,8 @@ static void load_settings(struct recording *recording)
 	bytes_free(&plain);
 }
 
-static bool load_base(struct recording *recording)
+static bool load_base(struct recording *recording, const struct spot *spot)
 {
-	const struct spot *spot = &recording->walk.base;
 	struct bytes plain = { 0 };
 
 	if (same_spot(spot, &recording->base_spot))
@@ -236,27 +242,72 @@ static bool load_base(struct recording *recording)
 	return recording->has_base;
 }
 
-const struct window *recording_next(struct recording *recording)
+static bool read_window(struct recording *recording, const struct walk *walk,
+			const struct frame_header *header)
 {
 	struct window *window = &recording->window;
+
+	window_free(window);
+	if (walk_inflate(&recording->ring, walk, header, &recording->plain) ||
+	    !load_base(recording, &walk->base) ||
+	    decode_window(window, &recording->base, &recording->plain))
+		return false;
+	window->time = timespec_of(header->time_ns);
+	window->length_ns = header->length_ns;
+	load_settings(recording, &walk->settings);
+	return true;
+}
+
+const struct window *recording_next(struct recording *recording)
+{
 	struct frame_header header;
 
 	while (next_chosen(recording, &header)) {
-		window_free(window);
-		if (walk_inflate(&recording->ring, &recording->walk, &header,
-				 &recording->plain) ||
-		    !load_base(recording) ||
-		    decode_window(window, &recording->base,
-				  &recording->plain)) {
-			warn_of_nonsense(recording, &recording->walk, &header);
-			continue;
-		}
-		window->time = timespec_of(header.time_ns);
-		window->length_ns = header.length_ns;
-		load_settings(recording);
-		return window;
+		if (read_window(recording, &recording->walk, &header))
+			return &recording->window;
+		warn_of_nonsense(recording, &recording->walk, &header);
 	}
 	return NULL;
+}
+
+/* A sum serves only if all of its windows are next, whole and chosen. */
+static bool read_sum(struct recording *recording)
+{
+	struct frame_header header, last = { 0 };
+	struct walk walk = recording->walk;
+	uint64_t length_ns = 0;
+	size_t count = 0;
+
+	while (walk_next(&recording->ring, &walk, &header)) {
+		if (header.kind == RECORD_SUM && count) {
+			if (header.id != last.id || header.id != walk.base.id ||
+			    header.time_ns != last.time_ns ||
+			    header.length_ns != length_ns ||
+			    !read_window(recording, &walk, &header))
+				break;
+			recording->walk = walk;
+			recording->index += count;
+			return true;
+		}
+		if (header.kind != RECORD_WINDOW)
+			continue;
+		if ((count && header.id != last.id) ||
+		    !is_chosen(recording, &walk, &header, RECORD_WINDOW))
+			break;
+		last = header;
+		length_ns += header.length_ns;
+		count++;
+	}
+	recording->unsummed_until = recording->index + count;
+	return false;
+}
+
+const struct window *recording_next_stretch(struct recording *recording)
+{
+	if (recording->index >= recording->unsummed_until &&
+	    recording->index < recording->length && read_sum(recording))
+		return &recording->window;
+	return recording_next(recording);
 }
 
 size_t recording_length(struct recording *recording)
@@ -269,6 +320,7 @@ void recording_seek(struct recording *recording, size_t index)
 	const size_t checkpoint = index / recording->stride;
 	struct frame_header header;
 
+	recording->unsummed_until = 0;
 	if (index >= recording->length) {
 		recording->index = recording->length;
 		return;
@@ -283,7 +335,7 @@ void recording_sum(struct recording *recording, struct window_sum *sum)
 {
 	const struct window *window;
 
-	while ((window = recording_next(recording)))
+	while ((window = recording_next_stretch(recording)))
 		window_add(sum, window);
 }
 

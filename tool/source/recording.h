@@ -35,6 +35,7 @@ struct recording_notes {
 	struct settings settings; /* by name, as of the window last read */
 	struct timespec start, end; /* of the chosen windows */
 	uint64_t covered_ns; /* the sum of their lengths, so without gaps */
+	uint64_t changed_ns; /* when other settings were first seen, or 0 */
 	bool has_stacks; /* for any of the chosen windows */
 };
 
@@ -57,6 +58,9 @@ struct recording *recording_open_phase(const char *path, const char *label,
  * A damaged stretch is skipped with a warning.
  */
 const struct window *recording_next(struct recording *recording);
+
+/* The same, or else the sum of many where the file has that, which is faster. */
+const struct window *recording_next_stretch(struct recording *recording);
 
 /* How many windows were chosen, and going to one of them, from 0. */
 size_t recording_length(struct recording *recording);

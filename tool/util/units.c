@@ -63,10 +63,13 @@ static bool parse_scaled(const char *text, const struct unit_step *units,
 bool parse_duration(const char *text, uint64_t *ns)
 {
 	static const struct unit_step units[] = {
-		{ "", 1e9 },	  { "ns", 1 },	   { "us", 1e3 },
-		{ "ms", 1e6 },	  { "s", 1e9 },	   { "sec", 1e9 },
-		{ "m", 60e9 },	  { "min", 60e9 }, { "h", 3600e9 },
-		{ "d", 86400e9 }, { NULL, 0 },
+		{ "", 1e9 },	     { "ns", 1 },	  { "us", 1e3 },
+		{ "ms", 1e6 },	     { "s", 1e9 },	  { "sec", 1e9 },
+		{ "m", 60e9 },	     { "min", 60e9 },	  { "h", 3600e9 },
+		{ "d", 86400e9 },    { "second", 1e9 },	  { "seconds", 1e9 },
+		{ "minute", 60e9 },  { "minutes", 60e9 }, { "hour", 3600e9 },
+		{ "hours", 3600e9 }, { "day", 86400e9 },  { "days", 86400e9 },
+		{ NULL, 0 },
 	};
 
 	return parse_scaled(text, units, ns);
