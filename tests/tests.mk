@@ -15,7 +15,7 @@ LINT_DEBS := $(GUEST_DEBS) check clang-format clang-tidy eslint flake8 \
 export SATACCT_BUILD = $(BUILD)
 PYTHON := PYTHONPATH=tests python3 -B
 SHELL_SCRIPTS := .ci/run tests/vm/run $(wildcard scripts/* tests/vm/guest/* \
-	tests/*.sh module/compat/*.sh packaging/*.bash)
+	tests/*.sh module/compat/*.sh packaging/*.bash packaging/busybox/*)
 
 # For the module, KDIR alone names headers. With an image, it names a guest.
 ifneq ($(KERNEL_IMAGE)$(filter command line,$(origin KDIR)),)
@@ -61,9 +61,9 @@ demo:
 	@$(PYTHON) -m demo
 
 bench:
-	@scripts/need-packages $(GUEST_DEBS) $(if $(QUICK),,libbpf-tools)
-	@$(MAKE) -s tool
-	@$(PYTHON) -m bench $(if $(QUICK),--quick) $(KERNELS)
+	@scripts/need-packages $(GUEST_DEBS) time $(if $(QUICK)$(ONLY),,libbpf-tools)
+	@$(MAKE) -s tool $(BUILD)/stretch
+	@$(PYTHON) -m bench $(if $(QUICK),--quick) $(ONLY:%=--only %) $(KERNELS)
 
 lint:
 	@scripts/need-packages $(LINT_DEBS)

@@ -66,7 +66,7 @@ UNIT_FLAGS = $(shell $(PKG_CONFIG) --cflags check) \
 TOOL_OBJECTS := $(TOOL_SOURCES:%.c=$(BUILD)/obj/%.o)
 UNIT_OBJECTS := $(UNIT_SOURCES:%.c=$(BUILD)/obj/%.o)
 TIDY_TARGETS := $(addprefix tidy/,$(ALL_SOURCES) $(UNIT_SOURCES) \
-	tests/formats/draw.c)
+	tests/formats/draw.c tests/bench/stretch.c)
 
 .PHONY: tool static unit-tests lint-tool $(TIDY_TARGETS)
 
@@ -103,6 +103,10 @@ $(BUILD)/unit-tests: $(UNIT_OBJECTS) $(filter-out %/tool/main.o,$(TOOL_OBJECTS))
 
 # For make test-formats.
 $(BUILD)/draw: tests/formats/draw.c $(filter-out %/tool/main.o,$(TOOL_OBJECTS))
+	$(TOOL_LINK) $(TOOL_FLAGS) $(CPPFLAGS) -o $@ $^ $(TOOL_LIBS) $(LDLIBS)
+
+# For make bench.
+$(BUILD)/stretch: tests/bench/stretch.c $(filter-out %/tool/main.o,$(TOOL_OBJECTS))
 	$(TOOL_LINK) $(TOOL_FLAGS) $(CPPFLAGS) -o $@ $^ $(TOOL_LIBS) $(LDLIBS)
 
 # The assembler includes these, so the compiler does not list them.

@@ -16,6 +16,9 @@ from vm.guest import Guest, ScriptFailed
 from vm.host import BUILD, SetupError
 from vm.qemu import GuestLost, Machine
 
+from . import recording
+from .budgets import show
+
 PEERS = Path("/usr/sbin")
 REPEATS = 3
 EVENTS = 10000
@@ -91,15 +94,6 @@ def flame_cost(guest: Guest) -> float:
     return sampled - bare
 
 
-def show(name: str, figure: float, budget: int | None = None) -> bool:
-    """Prints a row, and says whether it is within its budget."""
-    within = budget is None or figure <= budget
-    note = "" if budget is None else (
-        f"  {'within' if within else 'OVER'} the budget of {budget:,}")
-    print(f"  {name:<18}{figure:>7,.0f}{note}", flush=True)
-    return within
-
-
 def instructions(guest: Guest, quick: bool) -> bool:
     guest.run(SETUP)
     within = True
@@ -149,23 +143,30 @@ def main() -> int:
     parser.add_argument("kernel", nargs="?", default="6.1")
     parser.add_argument("--quick", action="store_true",
                         help="only the module's instructions")
+    parser.add_argument("--only", choices=("recording",),
+                        help="this part alone")
     options = parser.parse_args()
     kernel = kernels.packaged(options.kernel)
-    peers = set() if options.quick else {
+    peers = set() if options.quick or options.only else {
         PEERS / peer.split()[0]
         for benchmark in BENCHMARKS for peer in benchmark.peers}
     with tempfile.TemporaryDirectory(prefix="satacct-") as directory:
         archive = initramfs.pack(kernel, Path(directory), ["satacct"],
                                  [BUILD / "satacct", *peers])
-        print(f"Linux {kernel.release} under QEMU; median of {REPEATS} runs "
-              f"of {EVENTS:,} events in a cgroup")
-        with contextlib.closing(Guest(kernel, archive,
-                                      Machine(shift=0))) as guest:
-            within = instructions(guest, options.quick)
-        if not options.quick:
+        within = True
+        if not options.only:
+            print(f"Linux {kernel.release} under QEMU; median of {REPEATS} "
+                  f"runs of {EVENTS:,} events in a cgroup")
+            with contextlib.closing(Guest(kernel, archive,
+                                          Machine(shift=0))) as guest:
+                within = instructions(guest, options.quick)
+        if options.only or not options.quick:
             with contextlib.closing(Guest(
                     kernel, archive, Machine(cpus=2, shift=None))) as guest:
-                within &= memory(guest)
+                if not options.only:
+                    within &= memory(guest)
+                    guest.run("reset_guest")
+                within &= recording.measure(guest, Path(directory))
     return 0 if within else 1
 
 
