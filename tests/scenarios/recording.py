@@ -8,7 +8,7 @@ from vm.host import BUILD, SOURCE
 from vm.scenario import scenario
 
 from .checks import (MS, OF_SCHEDSTAT, SECOND, at_least, at_most, blocked,
-                     contains, equal, ledger, near, row, rows)
+                     contains, equal, ledger, near, row, rows, verdict)
 from .flame import OF_LEDGER, parse
 
 DISK = "BLK_DEV_NULL_BLK"
@@ -75,7 +75,7 @@ def gives_the_figures_of_live_reports(guest):
     at_least(len(out.json_lines("each")), 3)
     equal(sum(each["total"]["count"] for report in out.json_lines("each")
               for each in rows(report, name="nullb0", op="read")), 12 * 5)
-    equal(row(out.json("use"), name="/web")["verdict"], "saturated")
+    equal(verdict(out.json("use"), "cgroup", "/web"), "saturated")
     finding = out.json("report")["findings"][0]
     equal((finding["kind"], finding["subject"]), ("throttled", "/web"))
     contains(out.text("why"), "throttled", "/web")

@@ -130,6 +130,21 @@ struct filter recording_filter(const struct options *options,
 	return filter;
 }
 
+static void explain_pmu(struct arena *arena, struct system *system,
+			const struct system *whole)
+{
+	if (system_gap(whole, "pmu") || !whole->cpus.count ||
+	    whole->cpus.at->cycles != ABSENT)
+		return;
+	system->gaps.count = 0;
+	vec_for_each(gap, &whole->gaps)
+		*vec_push(arena, &system->gaps) = *gap;
+	*vec_push(arena, &system->gaps) = (struct sys_gap){
+		"pmu", "a recorder leaves the PMU's counters free; ask live"
+	};
+	vec_sort(&system->gaps, compare_names);
+}
+
 /* As the window would be had only @parts been read. It shares its memory. */
 static struct window trim(const struct window *whole, uint32_t parts,
 			  struct arena *arena)
@@ -142,6 +157,8 @@ static struct window trim(const struct window *whole, uint32_t parts,
 		window.system.processes = whole->system.processes;
 		window.length_ns = module->span_ns;
 	}
+	if (parts & PART_PMU)
+		explain_pmu(arena, &window.system, &whole->system);
 	if (!(parts & PART_PROCESSES))
 		window.system.processes.count = 0;
 	if (!(parts & SATACCT_PART_BLAME))
