@@ -92,6 +92,9 @@ class Diff(Recording):
         phases = self.json("diff --from lab.sat calm trouble")["rows"]
         self.assertEqual(phases, self.json(
             "diff --from lab.sat calm..again trouble..over")["rows"])
+        end = json.loads(self.tool(
+            "diff --json --from lab.sat -- ..-5s -5s.."))["after"]
+        self.assertAlmostEqual(end["length_ns"], 5000 * MS, delta=1000 * MS)
         same = self.json("diff --since trouble --until over lab.sat lab.sat")
         self.assertEqual(same["verdict"], "within")
         self.assertEqual(row(same, name="backup", figure="io")["before"],
@@ -116,6 +119,7 @@ class Diff(Recording):
         self.assert_refused([
             ("diff --from lab.sat calm storm", 1, "storm"),
             ("diff --from lab.sat calm", 2, "two marks or spans"),
+            ("diff --from lab.sat ..-5s -5s..", 2, "put -- before"),
             ("diff lab.sat reads10.json", 1, "is a recording, but"),
             ("diff --from lab.sat calm again --json -o lab.sat", 2,
              "write to another")])

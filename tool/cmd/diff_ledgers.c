@@ -22,7 +22,8 @@ static void read_recording(struct recording *recording, struct trial *trial)
 	}
 	trial_end(trial);
 	if (!trial->count)
-		die(EXIT_FAILED, "%s has no ledger to compare: %s", trial->name,
+		die(EXIT_FAILED, "%s has no ledger to compare, as %s%s",
+		    trial->name, missing ? "the recorder found that " : "",
 		    missing ? missing : "none of its windows can be read");
 }
 

@@ -112,7 +112,8 @@ static int option_of_code(int code)
 	return -1;
 }
 
-static int refuse(int code, const char *word, struct error *error)
+static int refuse(const struct syntax *syntax, int code, const char *word,
+		  struct error *error)
 {
 	int id = option_of_code(optopt);
 
@@ -122,7 +123,11 @@ static int refuse(int code, const char *word, struct error *error)
 	if (id >= 0)
 		return error_set(error, "--%s takes no value", specs[id].name);
 	if (optopt > 0 && optopt <= '9' && isdigit(optopt))
-		return error_set(error, "numbers cannot be negative");
+		return error_set(
+			error,
+			syntax->operands == OPERANDS_FILES ?
+				"put -- before operands that start with -, such as -10m.." :
+				"numbers cannot be negative");
 	if (optopt)
 		return error_set(error, "unknown option -%c", optopt);
 	return error_set(error, "unknown option %s", word);
@@ -159,7 +164,7 @@ static int collect(struct options *options, const struct syntax *syntax,
 		int id = option_of_code(code);
 
 		if (id < 0)
-			return refuse(code, argv[optind - 1], error);
+			return refuse(syntax, code, argv[optind - 1], error);
 		if (!accepts(syntax, id))
 			return error_set(error, "%s does not take --%s",
 					 syntax->name ? syntax->name :

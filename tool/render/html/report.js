@@ -50,8 +50,8 @@ function finding(found) {
 function findings() {
 	const rows = report.findings.map(finding);
 
-	return section("findings", "Findings", ["Each window is judged by itself. To look back, give a next command ",
-		element("code", "", "--from"), " and this recording."],
+	return section("findings", "Findings", ["Each window is judged by itself. Other reports read this recording with ",
+		element("code", "", "--from"), "."],
 		rows.length ? track(block(), axis()) :
 			"Nothing was found in any window, or in the recording as a whole.",
 		...rows.slice(0, 6), folded(rows.slice(6), "more finding"),
