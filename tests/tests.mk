@@ -74,7 +74,7 @@ lint:
 		-c tests/formats/eslintrc.json tool/render/html tests/formats
 	flake8 tests
 	cd tests && mypy --check-untyped-defs --cache-dir /dev/null scenarios \
-		formats fleet
+		formats fleet top
 	cd tests && mypy --strict --cache-dir /dev/null vm bench install *.py
 	$(MAKE) -j"$$(nproc)" lint-tool
 	clang-tidy --quiet tests/vm/workload/*.c tests/vm/programs/*.c \
