@@ -8,6 +8,8 @@
 #define NAMED_FIGURES 2
 /* A state that changed by less than this share of the first is not named. */
 #define LESSER_SHARE 0.1
+/* Of wall time: a change this large is named even if it may be chance. */
+#define UNSTEADY_SHARE 0.25
 #define NAMED_SETTINGS 3
 
 const char *change_amount(struct arena *arena, const struct change *change,
@@ -79,6 +81,28 @@ static bool name_largest(struct comparison *comparison, enum section section,
 	return false;
 }
 
+/* Trouble in only a part of a side makes its own variation. */
+static void name_unsteady(struct comparison *comparison)
+{
+	struct arena *arena = &comparison->report.arena;
+
+	vec_for_each(contrast, &comparison->contrasts) {
+		const struct change *change = contrast->changes.at;
+
+		if (contrast->section != SECTION_LEDGER)
+			continue;
+		if (!contrast->quiet && !contrast->changed &&
+		    change->judgement == JUDGED_WITHIN &&
+		    contrast->weight >= UNSTEADY_SHARE * NS_PER_S)
+			say(comparison,
+			    arena_printf(
+				    arena,
+				    "Large, but too unsteady to call a change: %s, %s. Compare steadier or longer spans.",
+				    contrast->label, from_to(arena, change)));
+		return;
+	}
+}
+
 static void say_too_few(struct comparison *comparison)
 {
 	bool timed = comparison->after->timed;
@@ -125,6 +149,8 @@ static void conclude(struct comparison *comparison)
 		say(comparison,
 		    timed ? "So is every change in the ledger." :
 			    "Every change is within the variation between windows.");
+	if (!timed)
+		name_unsteady(comparison);
 	if (!name_largest(comparison, SECTION_LEDGER, in_ledger) && !timed)
 		name_largest(comparison, SECTION_TOTAL, in_ledger);
 	if (!name_largest(comparison, SECTION_QUEUES, in_waits))
