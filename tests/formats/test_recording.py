@@ -88,6 +88,11 @@ class Diff(Recording):
         self.assertIn(lab.ODD_NAME_SHOWN, text)
         self.assertLessEqual(max(map(len, text.splitlines())), 80)
 
+    def test_trouble_in_a_part_of_a_side_is_named(self):
+        found = self.json("diff --from lab.sat calm again..")
+        self.assertRegex(" ".join(found["summary"]),
+                         r"too unsteady to call a change: backup \(new\), io")
+
     def test_spans_and_two_files(self):
         phases = self.json("diff --from lab.sat calm trouble")["rows"]
         self.assertEqual(phases, self.json(
@@ -150,6 +155,8 @@ class Report(Recording):
         self.assertRegex(sections["events"], r"(?s)calm.*again.*"
                          r"/web.quota: 50000 .* -> 5000 .*trouble")
         self.assertIn("backup", [frame["name"] for frame in start["frames"]])
+        self.assertRegex(start["header"], r"Settings changed[^\n]*\s*\Z")
+        self.assertNotIn("bursts", start["header"])
         self.assertFalse(start["overflows"])
 
     def test_heat_maps_count_the_waits(self):

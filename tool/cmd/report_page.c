@@ -67,6 +67,13 @@ static void lay_out(struct timeline *timeline, struct recording *recording)
 	}
 	add_marks(timeline, notes, mark, seconds_of(&notes->end) + 0.01);
 	timeline_end(timeline);
+	/* The table's own notes would explain old stalls by new limits. */
+	if (notes->changed_ns) {
+		timeline->use.notes.count = 0;
+		report_note(
+			&timeline->use,
+			"Settings changed within this span. Figures for the whole of it take limits, such as quotas, as they were last.");
+	}
 }
 
 static bool read_stacks(struct recording *recording, struct timeline *timeline,

@@ -133,6 +133,13 @@ function strip(height, colourOf, read, margin) {
 		pen.fill(slice, colourOf(slice), 0, height)), read, margin);
 }
 
+// Without the module a chart is hatched, lest it read as no waiting.
+function hatchUnmeasured(pen, height) {
+	for (const slice of slices.filter(each => !each.measured))
+		for (let y = 0; y < height; y += 4)
+			pen.fill(slice, "#8886", y, 1);
+}
+
 // @layersOf gives a slice's states, each with its mean number of threads.
 function ledgerChart(layersOf) {
 	const height = 200;
@@ -149,6 +156,7 @@ function ledgerChart(layersOf) {
 			for (const { colour, threads } of layersOf(slice).filter(each => each.threads))
 				pen.fill(slice, blend(colour), y -= threads * scale, threads * scale);
 		}
+		hatchUnmeasured(pen, height);
 		for (let level = 0; level * step * scale <= height; level++)
 			pen.level(String(Number((level * step).toPrecision(3))), height - level * step * scale);
 	}, slice => !slice.measured ? [["not measurable"]] :
@@ -181,6 +189,7 @@ function heatMap({ cells }) {
 			pen.fill(slice, blend(ramp[half], ramp[half + 1], heat - half),
 				height - (row + 1) * high, high);
 		}
+		hatchUnmeasured(pen, height);
 		const levels = [];
 		for (let ns = 10; ns < 1e15; ns *= every)
 			levels.push(...rows > 10 ? [ns] : [ns, 2 * ns, 5 * ns]);
