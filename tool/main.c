@@ -19,7 +19,7 @@ static const struct command *const commands[] = {
 static const struct command *find_command(const char *name)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
-		if (commands[i] && !strcmp(name, commands[i]->syntax.name))
+		if (!strcmp(name, commands[i]->syntax.name))
 			return commands[i];
 	die(EXIT_USAGE, "unknown command '%s'; 'satacct help' lists them",
 	    name);
@@ -45,9 +45,8 @@ static int print_help(const struct command *command)
 	if (!name)
 		puts("\nCommands ('satacct help COMMAND' tells more):");
 	for (size_t i = 0; !name && i < ARRAY_SIZE(commands); i++)
-		if (commands[i])
-			printf("  %-10s%s\n", commands[i]->syntax.name,
-			       commands[i]->summary);
+		printf("  %-10s%s\n", commands[i]->syntax.name,
+		       commands[i]->summary);
 
 	puts("\nOptions:");
 	options_print_help(stdout, &command->syntax);

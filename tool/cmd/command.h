@@ -18,11 +18,7 @@ struct command {
 extern const struct command overview_command, use_command, offcpu_command,
 	runq_command, disk_command, throttle_command, time_command,
 	flame_command, slow_command, diff_command, load_command, unload_command,
-	status_command;
-extern const struct command report_command __attribute__((weak)),
-	why_command __attribute__((weak)), record_command __attribute__((weak)),
-	mark_command __attribute__((weak)), top_command __attribute__((weak)),
-	export_command __attribute__((weak)),
-	serve_command __attribute__((weak));
+	status_command, report_command, why_command, record_command,
+	mark_command, top_command, export_command, serve_command;
 
 #endif
