@@ -91,6 +91,7 @@ START_TEST(stored_sums_change_no_figure)
 
 		window.time.tv_sec = (time_t)(FIRST_START_S + 10 * (i + 1));
 		window.module.instance = i / 300;
+		window.system.log.now_ns = i % 300;
 		/* A real disk keeps its name, and a module its features. */
 		window.module.disks.count = window.module.features.count = 0;
 		ck_assert(!recorder_window(recorder, &window, &error));

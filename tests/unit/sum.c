@@ -97,6 +97,30 @@ START_TEST(a_reload_keeps_threads_of_one_id_apart)
 }
 END_TEST
 
+START_TEST(a_reboot_keeps_errors_of_one_number_apart)
+{
+	struct sys_message first[] = { { 3, .text = "at boot" },
+				       { 7, .in_window = true, .text = "a" } };
+	struct sys_message second = { 7, .text = "at the next boot" };
+	struct window window = { .module_missing = "absent" };
+	const struct sys_message *messages;
+
+	window.system.log.now_ns = 900 * NS_PER_S;
+	window.system.messages.at = first;
+	window.system.messages.count = 2;
+	window_add(&sum, &window);
+	window.system.log.now_ns = 20 * NS_PER_S;
+	window.system.messages.at = &second;
+	window.system.messages.count = 1;
+	window_add(&sum, &window);
+	messages = sum.window.system.messages.at;
+
+	ck_assert_uint_eq(sum.window.system.messages.count, 2);
+	ck_assert(messages[0].in_window && !messages[1].in_window);
+	ck_assert_str_eq(messages[0].text, "a");
+}
+END_TEST
+
 START_TEST(endless_short_lives_fold_and_lose_no_time)
 {
 	const uint64_t rounds = 100, births = 500;
@@ -131,5 +155,6 @@ TEST_GROUP("sum")
 	tcase_add_test(tests, a_sum_is_the_window_over_its_whole_span);
 	tcase_add_test(tests, every_counter_of_a_thread_adds);
 	tcase_add_test(tests, a_reload_keeps_threads_of_one_id_apart);
+	tcase_add_test(tests, a_reboot_keeps_errors_of_one_number_apart);
 	tcase_add_test(tests, endless_short_lives_fold_and_lose_no_time);
 }

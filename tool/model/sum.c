@@ -7,6 +7,7 @@
 
 /* More ids than one load of the module gives out. */
 #define IDS_A_LOAD (UINT64_C(1) << 44)
+#define MESSAGES_A_BOOT (UINT64_C(1) << 40)
 #define LEAST_GARBAGE (1U << 20)
 /* Far more than a module has. These lists are searched from end to end. */
 #define MOST_NAMES 256
@@ -298,6 +299,32 @@ static void add_module(struct window_sum *sum, const struct window *window)
 	window_free(&next);
 }
 
+/* The log's numbers and its clock start again at each boot. */
+static void add_system(struct window_sum *sum, const struct system *system)
+{
+	struct system *total = &sum->window.system, next = *system;
+	struct arena scratch = { 0 };
+	size_t kept = 0;
+
+	if (total->log.now_ns != ABSENT &&
+	    next.log.now_ns < total->log.now_ns) {
+		sum->message_shift += MESSAGES_A_BOOT;
+		vec_for_each(message, &total->messages)
+			if (message->in_window)
+				total->messages.at[kept++] = *message;
+		total->messages.count = kept;
+	}
+	next.messages.count = 0;
+	vec_for_each(message, &system->messages) {
+		struct sys_message *copy = vec_push(&scratch, &next.messages);
+
+		*copy = *message;
+		copy->sequence += sum->message_shift;
+	}
+	system_add(&sum->window.arena, total, &next);
+	arena_free(&scratch);
+}
+
 /* An arena frees nothing, so what is still of use moves to a new one. */
 static void start_from(struct window_sum *sum, const struct window *window)
 {
@@ -322,7 +349,7 @@ void window_add(struct window_sum *sum, const struct window *window)
 		total->reloaded |= window->reloaded ||
 				   !total->module_missing !=
 					   !window->module_missing;
-		system_add(&total->arena, &total->system, &window->system);
+		add_system(sum, &window->system);
 		if (!window->module_missing)
 			add_module(sum, window);
 	}

@@ -24,7 +24,7 @@ struct window_sum {
 	size_t count; /* of terms */
 	uint64_t spared_pid; /* if set, this process's time is kept apart */
 	/* Private. */
-	uint64_t id_shift;
+	uint64_t id_shift, message_shift;
 	size_t tidy_bytes, live_threads, live_processes;
 };
 

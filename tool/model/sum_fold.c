@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Bounds a sum: the lighter half of a list that is too long folds into few rows. */
+/* Bounds a sum: the lightest of a list that is too long fold into few rows. */
 #include <stdlib.h>
 #include <string.h>
 
@@ -232,7 +232,7 @@ static uint64_t fold_list(struct fold *fold, const struct policy *policy)
 			gone++;
 	}
 	sort_array(ranks, gone, sizeof(*ranks), lightest_first);
-	gone = (size_t)rise(policy->most / 2, gone);
+	gone = (size_t)rise(policy->most / 4 * 3, gone);
 	for (size_t i = 0; i < gone; i++) {
 		goes[ranks[i].index] = true;
 		if (policy->fold)
