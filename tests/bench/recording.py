@@ -42,8 +42,8 @@ def _read(report: str, path: Path) -> tuple[float, float]:
         run("time", "-o", usage, "-f", "[%e, %M]",
             BUILD / "satacct", *report.split(), "--from", path)
         runs.append(json.loads(usage.read_text()))
-    seconds, kib = map(statistics.median, zip(*runs))
-    return 1000 * seconds, kib
+    return (statistics.median(1000 * float(each[0]) for each in runs),
+            statistics.median(float(each[1]) for each in runs))
 
 
 def _measure(guest: Guest, directory: Path, name: str, workload: str,

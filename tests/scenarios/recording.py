@@ -60,12 +60,13 @@ def gives_the_figures_of_live_reports(guest):
         satacct {command} --from r -j >{name}
     """ for name, command in reports.items()))
     own = out.json("own")
-    for name, key, wanted in (
-            ("offcpu", "ns", {"tid": own["pid"]}),
-            ("disk", "total", {"name": "nullb0", "op": "read"}),
-            ("throttle", "episodes", {"name": "/web"}),
-            ("runq", "wait", {}),
-            ("issuers", "bytes", {"pid": own["pid"]})):
+    figures: list[tuple[str, str, dict]] = [
+        ("offcpu", "ns", {"tid": own["pid"]}),
+        ("disk", "total", {"name": "nullb0", "op": "read"}),
+        ("throttle", "episodes", {"name": "/web"}),
+        ("runq", "wait", {}),
+        ("issuers", "bytes", {"pid": own["pid"]})]
+    for name, key, wanted in figures:
         equal(row(out.json(name), **wanted)[key],
               row(out.json(f"{name}.live"), **wanted)[key])
         equal(on_the_host(out.files["r"], *reports[name].split(), "-j"),

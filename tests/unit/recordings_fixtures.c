@@ -58,7 +58,8 @@ static void fill_row(struct arena *arena, const struct field_table *table,
 			hist->sum_ns = any >> 8;
 			for (int i = 0; i < 3; i++)
 				hist_count(arena, hist,
-					   next_random(state) % SATACCT_BUCKETS,
+					   (uint32_t)next_random(state) %
+						   SATACCT_BUCKETS,
 					   1 + (next_random(state) >> 24));
 		}
 	}

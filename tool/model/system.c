@@ -171,12 +171,11 @@ void system_subtract(struct arena *arena, struct system *delta,
 
 static void add_number(const struct field *field, uint64_t *sum, uint64_t next)
 {
-	if (*sum == ABSENT || field->role < ROLE_FIRST)
+	if (*sum == ABSENT || field->role < ROLE_FIRST ||
+	    (field->role == ROLE_LOWEST && next < *sum))
 		*sum = next;
 	else if (field->role == ROLE_COUNTER && next != ABSENT)
 		*sum += next;
-	else if (field->role == ROLE_LOWEST && next < *sum)
-		*sum = next;
 }
 
 static void add_text(struct arena *arena, const char **sum, const char *next)

@@ -53,7 +53,7 @@ static void read_hist(struct decoder *decoder, uint64_t width,
 	const size_t first = scan_count(in, SATACCT_BUCKETS - 1);
 	struct hist read = { .sum_ns = scan_number(in) };
 
-	if (width > SATACCT_BUCKETS - first)
+	if (width > (size_t)SATACCT_BUCKETS - first)
 		scan_fail(in);
 	if (!spend(decoder, (size_t)width, sizeof(struct bucket)))
 		return;

@@ -44,7 +44,7 @@ struct recorder *recorder_open(const struct recorder_plan *plan,
 
 	if (!ring_writer_open(&recorder->ring, plan, error)) {
 		recorder->file_has_window = recorder->ring.sizes[0] >
-					    FRAME_HEADER_BYTES * 2;
+					    START_BYTES;
 		return recorder;
 	}
 	ring_writer_close(&recorder->ring);

@@ -263,7 +263,7 @@ int ring_writer_open(struct ring_writer *ring, const struct recorder_plan *plan,
 	for (int age = 1; plan->force && plan->max_bytes && age < RING_FILES;
 	     age++)
 		unlink(ring->names[age]);
-	if (ring->sizes[0] && !ring_writer_fits(ring, FRAME_HEADER_BYTES * 2))
+	if (ring->sizes[0] && !ring_writer_fits(ring, START_BYTES))
 		return ring_writer_turn(ring, error);
 	return put_start(ring, error);
 }

@@ -6,6 +6,9 @@
 #include "source/frames.h"
 #include "source/recorder.h"
 
+/* More than the frame that starts a file. */
+#define START_BYTES 96
+
 struct ring_writer {
 	struct recorder_plan plan;
 	struct arena arena;
