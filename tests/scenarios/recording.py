@@ -100,6 +100,7 @@ def marks_part_the_phases_and_their_stacks(guest):
         satacct offcpu --from r --since 'second half' -j >after
         satacct flame --from r --since 'second half' -o after.folded
         satacct flame --from r -o whole.folded
+        satacct flame --from r --mode on -o on.folded
     """)
     equal(out.number("alone.status"), 1)
     for phase, name, other in (("before", "first", "second"),
@@ -114,6 +115,9 @@ def marks_part_the_phases_and_their_stacks(guest):
     near(total("whole.folded", "first", "run"), 400 * MS, OF_LEDGER)
     near(total("after.folded", "second", "sleep"), 600 * MS, OF_LEDGER)
     equal(total("after.folded", "first", "run"), 0)
+    equal(total("on.folded", "first", "run"),
+          total("whole.folded", "first", "run"))
+    equal(total("on.folded", "second", "sleep"), 0)
 
 
 @scenario()

@@ -207,11 +207,23 @@ static bool is_same_file(FILE *in, const char *path)
 	       a.st_ino == b.st_ino;
 }
 
+static void keep_states(struct profile *profile, uint32_t states)
+{
+	size_t kept = 0;
+
+	vec_for_each(stack, &profile->stacks)
+		if (states & STATE_BIT(stack->state))
+			profile->stacks.at[kept++] = *stack;
+	profile->stacks.count = kept;
+}
+
 static void replay(const struct options *options, int format)
 {
 	const char *const *given = options->given;
 	struct profile profile = { 0 };
+	const struct flame_mode *mode = find_mode(given[OPT_MODE]);
 	struct recording *recording;
+	struct sampling sampling;
 	struct output output;
 	struct error error;
 
@@ -221,12 +233,17 @@ static void replay(const struct options *options, int format)
 			    format == FORMAT_RAW ?
 				    "the raw format" :
 				    "--symfs and --kernel-symbols");
+	make_plan(&sampling, options, mode);
 	recording = replay_open(options);
 	if (recording_profile(recording, &profile, &error))
 		die(EXIT_FAILED, "%s", error.text);
 	recording_close(recording);
+	keep_states(&profile, sampling.plan.request.states);
+	sampling.subject = "all threads";
+	profile.title = make_title(&sampling, mode);
 	output_open(&output, options, stdout);
 	write_profile(&output, format, &profile);
+	sampling_free(&sampling);
 }
 
 static void convert(const struct options *options, int format)
@@ -235,6 +252,10 @@ static void convert(const struct options *options, int format)
 	const struct capture_names names = { given[OPT_SYMFS],
 					     given[OPT_KERNEL_SYMBOLS] };
 	const char *path = given[OPT_FROM];
+	const bool recorded = is_recording(path) || given[OPT_SINCE] ||
+			      given[OPT_UNTIL];
+	const uint64_t refused = LIVE_OPTIONS &
+				 ~(recorded ? OPTION(MODE) | OPTION(STATE) : 0);
 	struct profile profile = { 0 };
 	struct output output;
 	struct error error;
@@ -242,12 +263,15 @@ static void convert(const struct options *options, int format)
 	FILE *in;
 
 	for (int id = 0; id < OPT_COUNT; id++)
-		if (given[id] && LIVE_OPTIONS >> id & 1)
+		if (given[id] && refused >> id & 1)
 			USAGE_ERROR(
-				"--from draws all that was captured: give modes and filters when capturing");
+				"%s",
+				recorded ?
+					"a recording's stacks can be chosen only by --mode, --state and time" :
+					"--from draws all that was captured: give modes and filters when capturing");
 	if (options->span_ns || options->command)
 		USAGE_ERROR("--from takes no time or command");
-	if (is_recording(path) || given[OPT_SINCE] || given[OPT_UNTIL]) {
+	if (recorded) {
 		replay(options, format);
 		return;
 	}
