@@ -14,6 +14,7 @@
 #include "capture.h"
 #include "compat/stack.h"
 #include "device.h"
+#include "memory.h"
 #include "pace.h"
 #include "sample.h"
 
@@ -186,7 +187,7 @@ static int name_symbol(struct satacct_symbol __user *argument)
 
 	if (copy_from_user(&address, &argument->address, sizeof(address)))
 		return -EFAULT;
-	name = kzalloc(KSYM_SYMBOL_LEN + sizeof(argument->name), GFP_KERNEL);
+	name = sa_alloc_for_reader(KSYM_SYMBOL_LEN + sizeof(argument->name));
 	if (!name)
 		return -ENOMEM;
 	sprint_symbol_no_offset(name, address);
@@ -241,7 +242,7 @@ static int on_open(struct inode *inode, struct file *file)
 
 	if (!capable(CAP_SYS_ADMIN))
 		return -EPERM;
-	reader = kzalloc(sizeof(*reader), GFP_KERNEL);
+	reader = sa_alloc_for_reader(sizeof(*reader));
 	if (!reader)
 		return -ENOMEM;
 	mutex_init(&reader->lock);
@@ -282,6 +283,8 @@ void sa_device_start(void)
 {
 	int error;
 
+	if (!sa_feature_on(SA_FEATURE_STACKS))
+		return;
 	sa_captures_init();
 	error = misc_register(&device);
 	registered = !error;

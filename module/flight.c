@@ -3,6 +3,7 @@
 #include <linux/log2.h>
 
 #include "flight.h"
+#include "health.h"
 #include "memory.h"
 
 #define SLOTS_PER_CPU 2048
@@ -38,7 +39,10 @@ static int create(struct sa_flights *flights)
 {
 	const size_t affordable =
 		sa_memory_limit() / CAP_SHARE / sizeof(struct sa_flight);
-	const size_t wanted = SLOTS_PER_CPU * max(num_online_cpus(), 2U);
+	const size_t wanted =
+		sa_feature_on(SA_FEATURE_BLOCK) ?
+			SLOTS_PER_CPU * max(num_online_cpus(), 2U) :
+			LEAST_SLOTS;
 
 	flights->shift =
 		32 - ilog2(clamp_t(size_t, affordable, LEAST_SLOTS, wanted));

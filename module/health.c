@@ -47,6 +47,8 @@ void sa_feature_off(enum sa_feature feature, const char *why, ...)
 {
 	va_list arguments;
 
+	if (!sa_feature_on(feature))
+		return;
 	va_start(arguments, why);
 	vsnprintf(reasons[feature], sizeof(reasons[feature]), why, arguments);
 	va_end(arguments);

@@ -7,6 +7,7 @@
 
 struct sa_stream;
 
+/* collectors.c turns off runs of these. */
 enum sa_feature {
 	SA_FEATURE_CGROUPS,
 	SA_FEATURE_CGROUP_MOVES,
@@ -44,7 +45,7 @@ enum sa_loss {
 	SA_LOSSES
 };
 
-/* At load only. */
+/* At load only. The first reason stands. */
 __printf(2, 3) void sa_feature_off(enum sa_feature feature, const char *why,
 				   ...);
 

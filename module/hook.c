@@ -51,8 +51,11 @@ int sa_hooks_attach(struct sa_hook *hooks)
 bool sa_hooks_attach_feature(struct sa_hook *hooks, enum sa_feature feature)
 {
 	const char *failed = NULL;
-	const int error = attach_all(hooks, &failed);
+	int error;
 
+	if (!sa_feature_on(feature))
+		return false;
+	error = attach_all(hooks, &failed);
 	if (error)
 		sa_feature_off(feature,
 			       "cannot attach to the tracepoint %s (error %d)",

@@ -30,7 +30,7 @@ struct sa_hook {
 int sa_hooks_attach(struct sa_hook *hooks);
 void sa_hooks_detach(struct sa_hook *hooks);
 
-/* For hooks that the module can do without: failure turns the feature off. */
+/* For hooks that the module can do without: on only if their feature stays on. */
 bool sa_hooks_attach_feature(struct sa_hook *hooks, enum sa_feature feature);
 
 #endif

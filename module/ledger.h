@@ -114,7 +114,7 @@ static __always_inline s64 sa_ledger_close(struct sa_ledger *ledger, u8 state,
 	const s64 length = sa_ledger_advance(ledger, cut, now);
 
 	if (likely(length >= 0))
-		ledger->ns[state] += length;
+		ledger->ns[state] += length + sa_fault_extra_ns;
 	return length;
 }
 

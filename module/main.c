@@ -11,6 +11,7 @@
 #include "cause.h"
 #include "cgroup.h"
 #include "clues.h"
+#include "collectors.h"
 #include "cpu.h"
 #include "debugfs.h"
 #include "device.h"
@@ -24,15 +25,6 @@
 #include "thread.h"
 #include "witness.h"
 #include "worker.h"
-
-#ifdef SATACCT_FAULTS
-unsigned int sa_fault_clock_skew_ns;
-module_param_named(fault_clock_skew_ns, sa_fault_clock_skew_ns, uint, 0444);
-MODULE_PARM_DESC(fault_clock_skew_ns, "Run odd CPUs' clocks this far behind");
-char *sa_fault_missing_hook;
-module_param_named(fault_missing_hook, sa_fault_missing_hook, charp, 0444);
-MODULE_PARM_DESC(fault_missing_hook, "Fail to find this tracepoint");
-#endif
 
 static void stop(void)
 {
@@ -57,6 +49,7 @@ static void stop(void)
 	sa_cgroups_exit();
 	sa_cpus_exit();
 	sa_histograms_exit();
+	sa_memory_exit();
 }
 
 static int allocate(void)
@@ -82,6 +75,7 @@ static int start(void)
 {
 	int error;
 
+	sa_collectors_init();
 	sa_memory_init();
 	sa_cause_init();
 	error = allocate() ?: sa_worker_start();

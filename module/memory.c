@@ -11,6 +11,7 @@
 #include <linux/slab.h>
 #include <linux/vmalloc.h>
 
+#include "fault.h"
 #include "memory.h"
 #include "worker.h"
 
@@ -37,6 +38,12 @@ void sa_memory_init(void)
 							(PAGE_SIZE / 1024)),
 					DEFAULT_MIN_KB, DEFAULT_MAX_KB);
 	memory_limit_kb = min(memory_limit_kb, LONG_MAX / 2048UL);
+}
+
+void sa_memory_exit(void)
+{
+	if (sa_memory_used())
+		pr_warn("%zu bytes were never freed\n", sa_memory_used());
 }
 
 size_t sa_memory_limit(void)
@@ -75,7 +82,7 @@ void *sa_alloc(size_t size)
 {
 	void *memory;
 
-	if (!charge(size))
+	if (sa_fault_refuses(_RET_IP_, NULL) || !charge(size))
 		return NULL;
 	memory = size > PAGE_SIZE ? vzalloc(size) : kzalloc(size, GENTLY);
 	if (!memory)
@@ -94,11 +101,19 @@ void sa_free(void *memory, size_t size)
 	uncharge(size);
 }
 
+void *sa_alloc_for_reader(size_t size)
+{
+	if (sa_fault_refuses(_RET_IP_, NULL))
+		return NULL;
+	return kzalloc(size, GFP_KERNEL | __GFP_NOWARN);
+}
+
 void __percpu *sa_alloc_percpu(size_t size)
 {
 	void __percpu *memory;
 
-	if (!charge(size * num_possible_cpus()))
+	if (sa_fault_refuses(_RET_IP_, NULL) ||
+	    !charge(size * num_possible_cpus()))
 		return NULL;
 	memory = __alloc_percpu(size, SMP_CACHE_BYTES);
 	if (!memory)
@@ -123,7 +138,7 @@ void *sa_pool_alloc(struct sa_pool *pool)
 {
 	void *object;
 
-	if (!charge(pool->size))
+	if (sa_fault_refuses(_RET_IP_, pool->name) || !charge(pool->size))
 		return NULL;
 	object = kmem_cache_zalloc(pool->cache, GENTLY);
 	if (!object) {
@@ -152,6 +167,7 @@ void sa_pool_free(struct sa_pool *pool, void *object)
 	if (pool->percpu_size)
 		sa_pool_free_percpu(pool, object);
 	kmem_cache_free(pool->cache, object);
+	sa_fault_freed(object);
 	uncharge(pool->size);
 }
 
@@ -221,8 +237,9 @@ int sa_pool_create(struct sa_pool *pool)
 	pool->spare = sa_alloc(pool->reserve * sizeof(*pool->spare));
 	if (!pool->spare)
 		return -ENOMEM;
-	pool->cache = kmem_cache_create(pool->name, pool->size, 0,
-					SLAB_HWCACHE_ALIGN, NULL);
+	if (!sa_fault_refuses(_RET_IP_, pool->name))
+		pool->cache = kmem_cache_create(pool->name, pool->size, 0,
+						SLAB_HWCACHE_ALIGN, NULL);
 	if (!pool->cache) {
 		sa_free(pool->spare, pool->reserve * sizeof(*pool->spare));
 		return -ENOMEM;

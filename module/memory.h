@@ -24,6 +24,7 @@ struct sa_pool {
 };
 
 void sa_memory_init(void);
+void sa_memory_exit(void);
 size_t sa_memory_limit(void);
 size_t sa_memory_used(void);
 /* Three quarters of the cap are in use: time to do without luxuries. */
@@ -34,6 +35,8 @@ void *sa_alloc(size_t size);
 void sa_free(void *memory, size_t size);
 void __percpu *sa_alloc_percpu(size_t size);
 void sa_free_percpu(void __percpu *memory, size_t size);
+/* Outside the cap, as it lasts only while a reader asks; kfree() frees it. */
+void *sa_alloc_for_reader(size_t size);
 
 int sa_pool_create(struct sa_pool *pool);
 void sa_pool_destroy(struct sa_pool *pool);

@@ -34,12 +34,23 @@ static int read_option(const struct nlmsghdr *request,
 	return 0;
 }
 
+/* Kernels check this only for a family that has a policy. */
+static bool is_whole(const struct nlmsghdr *request)
+{
+	const struct nlattr *option;
+	int left;
+
+	nlmsg_for_each_attr(option, request, GENL_HDRLEN, left);
+	return left <= 0;
+}
+
 static struct sa_stream *take_snapshot(const struct nlmsghdr *request)
 {
 	u32 parts = SA_ALL_PARTS;
 	u64 exited_since = 0;
 
-	if (read_option(request, SATACCT_REQ_PARTS, &parts, sizeof(parts)) ||
+	if (!is_whole(request) ||
+	    read_option(request, SATACCT_REQ_PARTS, &parts, sizeof(parts)) ||
 	    read_option(request, SATACCT_REQ_EXITED_SINCE_NS, &exited_since,
 			sizeof(exited_since)))
 		return ERR_PTR(-EINVAL);

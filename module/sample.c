@@ -11,6 +11,7 @@
 
 #include "compat/stack.h"
 #include "compat/task.h"
+#include "memory.h"
 #include "pace.h"
 #include "process.h"
 #include "sample.h"
@@ -264,7 +265,7 @@ static void gather_open_wait(struct sa_thread *thread, void *data)
 	if (!sa_capture_watches(capture, thread))
 		return;
 	/* The reader's own memory, as a snapshot is. */
-	open = kzalloc(sizeof(*open), GFP_KERNEL | __GFP_NOWARN);
+	open = sa_alloc_for_reader(sizeof(*open));
 	if (!open) {
 		atomic64_inc(&capture->lost_samples);
 		return;

@@ -49,7 +49,8 @@ static noinline void sight(struct sa_thread *thread,
 			   const struct task_struct *task, unsigned int level,
 			   u64 now)
 {
-	if (!runs_in(task, thread->quota))
+	if (!sa_feature_on(SA_FEATURE_THROTTLE) ||
+	    !runs_in(task, thread->quota))
 		return;
 	thread->ledger.sighted = true;
 	sa_throttle_sighted(thread->quota, thread->ledger.cpu, level, now);

@@ -7,11 +7,12 @@
 #include <linux/slab.h>
 #include <net/netlink.h>
 
+#include "memory.h"
 #include "stream.h"
 
 struct sa_stream *sa_stream_create(void)
 {
-	struct sa_stream *stream = kzalloc(sizeof(*stream), GFP_KERNEL);
+	struct sa_stream *stream = sa_alloc_for_reader(sizeof(*stream));
 
 	if (stream)
 		INIT_LIST_HEAD(&stream->chunks);
@@ -44,11 +45,9 @@ static struct sa_chunk *chunk_with_room(struct sa_stream *stream, u32 length)
 		if (chunk->length + length <= SA_CHUNK_BYTES)
 			return chunk;
 	}
-	chunk = kmalloc(sizeof(*chunk), GFP_KERNEL | __GFP_NOWARN);
-	if (chunk) {
-		chunk->length = 0;
+	chunk = sa_alloc_for_reader(sizeof(*chunk));
+	if (chunk)
 		list_add_tail(&chunk->node, &stream->chunks);
-	}
 	return chunk;
 }
 

@@ -92,6 +92,14 @@ static bool set_group(struct sa_thread *thread, struct cgroup_subsys_state *css)
 	return to != sa_unattributed;
 }
 
+/* Inside RCU. */
+static struct sa_membership membership(const struct task_struct *task)
+{
+	if (!sa_feature_on(SA_FEATURE_CGROUPS))
+		return (struct sa_membership){ NULL, NULL };
+	return sa_task_membership(task);
+}
+
 /* Old kernels move an exiting task to the root, which is no news. */
 static bool can_move(const struct sa_thread *thread,
 		     const struct task_struct *task)
@@ -105,7 +113,7 @@ void sa_thread_follow(struct sa_thread *thread, const struct task_struct *task)
 	raw_spin_lock(&sa_table_lock);
 	WRITE_ONCE(thread->css_set, sa_task_css_set(task));
 	if (can_move(thread, task)) {
-		const struct sa_membership member = sa_task_membership(task);
+		const struct sa_membership member = membership(task);
 		struct sa_cgroup *old_quota = thread->quota;
 		bool placed;
 
@@ -129,7 +137,7 @@ void sa_thread_attached(struct sa_thread *thread,
 	raw_spin_lock_irqsave(&sa_table_lock, flags);
 	if (can_move(thread, task)) {
 		WRITE_ONCE(thread->css_set, NULL);
-		set_group(thread, sa_task_membership(task).shown);
+		set_group(thread, membership(task).shown);
 		if (with_siblings) {
 			thread->process_moved = true;
 			post_news(thread, true);
@@ -256,7 +264,7 @@ void sa_thread_refresh(struct sa_thread *thread)
 	rcu_read_lock();
 	task = sa_thread_task(thread);
 	if (task) {
-		const struct sa_membership member = sa_task_membership(task);
+		const struct sa_membership member = membership(task);
 
 		describe(thread, task);
 		if (task->pid == task->tgid)

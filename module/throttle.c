@@ -16,17 +16,11 @@
  * and runs at 101 ms saw the clock move by 80 ms: 80 throttled, 6 runq.
  */
 #include <linux/kprobes.h>
-#include <linux/module.h>
 
 #include "cgroup.h"
 #include "compat/quota.h"
 #include "health.h"
 #include "throttle.h"
-
-static bool throttle_kprobes = true;
-module_param(throttle_kprobes, bool, 0444);
-MODULE_PARM_DESC(throttle_kprobes,
-		 "Time throttling with kprobes; 0 infers it (default: 1)");
 
 const struct sa_throttle_clock sa_never_throttled;
 
@@ -219,10 +213,7 @@ void sa_throttle_start(void)
 			       "the kernel lacks CONFIG_CFS_BANDWIDTH");
 		sa_feature_off(SA_FEATURE_THROTTLE_EXACT,
 			       "the kernel lacks CONFIG_CFS_BANDWIDTH");
-	} else if (!throttle_kprobes) {
-		sa_feature_off(SA_FEATURE_THROTTLE_EXACT,
-			       "loaded with throttle_kprobes=0");
-	} else {
+	} else if (sa_feature_on(SA_FEATURE_THROTTLE_EXACT)) {
 		start_kprobes();
 	}
 }

@@ -5,7 +5,6 @@
  * samples. If it falls behind, the probes double T with each sample instead.
  */
 #include <linux/math64.h>
-#include <linux/module.h>
 
 #include "compat/task.h"
 #include "disk.h"
@@ -51,10 +50,6 @@ struct sa_witness {
 	u32 read;
 	struct steering steering[SATACCT_STATES];
 };
-
-static bool blame = true;
-module_param(blame, bool, 0444);
-MODULE_PARM_DESC(blame, "Sample who causes waits and I/O (default: 1)");
 
 static u32 sampled_lines __read_mostly;
 
@@ -407,13 +402,9 @@ static struct sa_hook hooks[] = {
 
 void sa_witness_start(void)
 {
-	if (!blame) {
-		sa_feature_off(SA_FEATURE_CPU_BLAME, "loaded with blame=0");
-		sa_feature_off(SA_FEATURE_WAKE_BLAME, "loaded with blame=0");
-		sa_feature_off(SA_FEATURE_DISK_BLAME, "loaded with blame=0");
-	} else if (!sa_hooks_attach_feature(hooks, SA_FEATURE_WAKE_BLAME)) {
-		WRITE_ONCE(sampled_lines, BIT(SA_BIO_LINE) | BIT(SATACCT_RUNQ));
-	}
+	if (!sa_hooks_attach_feature(hooks, SA_FEATURE_WAKE_BLAME))
+		WRITE_ONCE(sampled_lines, sampled_lines & (BIT(SA_BIO_LINE) |
+							   BIT(SATACCT_RUNQ)));
 }
 
 void sa_witness_stop(void)
@@ -426,7 +417,7 @@ int sa_witness_init(void)
 	unsigned int number, i;
 
 	/* Nobody is to blame for the end of a sleep, or for work arriving. */
-	if (blame)
+	if (sa_feature_on(SA_FEATURE_CPU_BLAME))
 		sampled_lines =
 			~(u32)(BIT(SATACCT_SLEEP) | BIT(SATACCT_STOPPED) |
 			       BIT(SATACCT_IDLE));

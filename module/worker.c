@@ -106,7 +106,8 @@ void sa_worker_call(enum sa_chore chore)
 int sa_worker_start(void)
 {
 	/* Unbound and urgent: the machines that we run on are overloaded. */
-	queue = alloc_workqueue("satacct", WQ_UNBOUND | WQ_HIGHPRI, 0);
+	if (!sa_fault_refuses(_RET_IP_, NULL))
+		queue = alloc_workqueue("satacct", WQ_UNBOUND | WQ_HIGHPRI, 0);
 	if (!queue)
 		return -ENOMEM;
 	init_irq_work(&relay, queue_chores);
