@@ -25,7 +25,7 @@ else
 GUEST_KERNELS = --kernels '$(KERNELS)'
 endif
 
-.PHONY: test test-matrix test-formats test-top test-fleet demo bench lint
+.PHONY: test test-matrix test-formats test-top test-fleet torture demo bench lint
 
 # Each builds in a second make, which then finds the packages just installed.
 test:
@@ -54,6 +54,12 @@ test-fleet:
 	@scripts/need-packages $(GUEST_DEBS)
 	@$(MAKE) -s tool
 	@$(PYTHON) -m fleet $(ONLY)
+
+torture:
+	@scripts/need-packages $(GUEST_DEBS) fio stress-ng \
+		$(if $(KERNELS),$(if $(findstring arm,$(KERNELS)),$(ARM_DEBS)),$(ARM_DEBS))
+	@$(MAKE) -s tool
+	@$(PYTHON) -m torture --kernels '$(KERNELS)' $(ONLY)
 
 demo:
 	@scripts/need-packages $(GUEST_DEBS)

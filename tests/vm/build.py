@@ -44,17 +44,15 @@ def kbuild(kernel: Kernel, directory: Path, *settings: str) -> None:
     """On Debian's kernels any warning is an error."""
     make = ("make", "-s", f"-j{os.cpu_count()}", "-C", str(kernel.headers),
             *settings)
-    architecture = kernel.architecture
     if not kernel.root:
         run(*make, f"M={directory}", *(
             f"{name}={os.environ[name]}" for name in _PASSED_ON
             if os.environ.get(name)))
         return
-    if architecture.kbuild:
-        make += (f"ARCH={architecture.kbuild}",
-                 f"CROSS_COMPILE={architecture.triplet}-")
-    debian.run_inside(kernel.root, directory, *make, "M=/src", "W=1",
-                      "KCFLAGS=-Werror")
+    # The last is for kernels that check only the code which asks for it.
+    debian.run_inside(kernel.root, directory, *make,
+                      *kernel.architecture.settings, "M=/src", "W=1",
+                      "KCFLAGS=-Werror", "UBSAN_SANITIZE=y")
 
 
 def module(kernel: Kernel, variant: str = "satacct") -> bytes:

@@ -69,6 +69,8 @@ def _download(apt: _Apt, flavour: str, tools: tuple[str, ...],
     come without their dependencies, which would bring a native compiler.
     """
     apt("apt-get", "install", "--download-only", "--yes", *_BASE, *tools)
+    if foreign:
+        apt("apt-get", "download", *foreign)
     if not flavour:
         return ""
     _, colon, architecture = flavour.partition(":")
@@ -78,7 +80,6 @@ def _download(apt: _Apt, flavour: str, tools: tuple[str, ...],
     headers = f"linux-headers-{release}{suffix}"
     if suffix:
         apt("apt-get", "download", headers,
-            *(name + suffix for name in foreign),
             f"linux-headers-{release.rpartition('-')[0]}-common")
     else:
         apt("apt-get", "install", "--download-only", "--yes", headers)
@@ -119,7 +120,8 @@ def fetch(directory: Path, suite: str, flavour: str, architecture: str,
             for leftover in (root, state):
                 shutil.rmtree(leftover, ignore_errors=True)
             apt = _Apt(state, suite, architecture)
-            release = _download(apt, flavour, tools, foreign)
+            release = _download(apt, flavour, tools, tuple(
+                f"{name}:{architecture}" for name in foreign))
             _unpack(apt.archives, root)
             shutil.rmtree(state)
             listing.write_text(packages)

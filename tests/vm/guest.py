@@ -72,6 +72,7 @@ class Guest:
     def __init__(self, kernel: Kernel, initramfs: Path,
                  machine: Machine) -> None:
         self.kernel = kernel
+        self.initramfs = initramfs
         self.machine = machine
         self.last: Output | None = None
         for attempt in range(1, _BOOT_ATTEMPTS + 1):
@@ -123,9 +124,10 @@ class Guest:
         self.last = Output(int(files[".status"]), console, files)
         return self.last
 
-    def run(self, script: str, expect_log: tuple[str, ...] = ()) -> Output:
+    def run(self, script: str, expect_log: tuple[str, ...] = (),
+            timeout: float = TIMEOUT) -> Output:
         """Runs a script under `set -e`. Any kernel warning is a failure."""
-        output = self.execute("set -e\n" + textwrap.dedent(script))
+        output = self.execute("set -e\n" + textwrap.dedent(script), timeout)
         if complaints := output.kernel_complaints(expect_log):
             raise ScriptFailed("\n".join(["the kernel warned:", *complaints]))
         if output.status:

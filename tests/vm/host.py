@@ -39,7 +39,7 @@ def run(*command: str | Path, cwd: Path | None = None,
     try:
         done = subprocess.run(words, cwd=cwd, env=_ENVIRONMENT, input=stdin,
                               stdout=subprocess.PIPE, stderr=subprocess.STDOUT,
-                              errors="replace", timeout=1800, check=False)
+                              errors="replace", timeout=7200, check=False)
     except (OSError, subprocess.TimeoutExpired) as error:
         raise SetupError(f"{words[0]}: {error}") from error
     if done.returncode:

@@ -20,6 +20,12 @@ class Architecture:
     narrow_triplet: str = ""  # for 32-bit programs on a 64-bit kernel
     kbuild: str = ""  # ARCH, if it is cross-built
 
+    @property
+    def settings(self) -> tuple[str, ...]:
+        """What Kbuild needs to be told."""
+        return ((f"ARCH={self.kbuild}", f"CROSS_COMPILE={self.triplet}-")
+                if self.kbuild else ())
+
 
 X86_64 = Architecture(
     "amd64", "X86_64",
@@ -65,8 +71,25 @@ PACKAGED = {
     "armv7": _cross("armmp", ARMV7),
     "arm64": _cross("arm64", ARM64),
 }
-FROM_SOURCE = ("appliance", "minimal")
-MATRIX = (*PACKAGED, *FROM_SOURCE)
+
+
+@dataclass(frozen=True)
+class FromSource:
+    configs: tuple[str, ...]  # beside the base, and the one of its own name
+    series: str = "6.1"
+    suite: str = "bookworm"
+    architecture: Architecture = X86_64
+
+
+FROM_SOURCE = {
+    "appliance": FromSource(("x86",)),
+    "minimal": FromSource(("x86",)),
+    "torture": FromSource(("x86", "checked")),
+    "torture-rt": FromSource(("x86", "checked"), "6.12", "trixie"),
+    "torture-armv7": FromSource(("checked",), architecture=ARMV7),
+}
+TORTURED = ("torture", "torture-rt", "torture-armv7")
+MATRIX = (*PACKAGED, "appliance", "minimal")
 DEFAULT = ("5.10", "6.1", "newest")
 
 
@@ -119,11 +142,23 @@ def _options(config: Path) -> dict[str, str]:
 
 
 def _from_source(name: str) -> Kernel:
-    root, _ = debian.fetch(CACHE / "source", "bookworm", "", X86_64.debian,
-                           source.TOOLS)
-    tree = source.build(root, name)
+    entry = FROM_SOURCE[name]
+    architecture = entry.architecture
+    tools: tuple[str, ...] = (f"linux-source-{entry.series}", *source.TOOLS)
+    foreign: tuple[str, ...] = ()
+    directory, image = "source", "arch/x86/boot/bzImage"
+    if entry.suite != FromSource.suite:
+        directory += f"-{entry.suite}"
+    if architecture.kbuild:
+        cross = _cross("", architecture)
+        tools, foreign = tools + cross.tools, cross.foreign
+        directory += f"-{architecture.debian}"
+        image = f"arch/{architecture.kbuild}/boot/zImage"
+    root, _ = debian.fetch(CACHE / directory, entry.suite, "",
+                           architecture.debian, tools, foreign)
+    tree = source.build(root, name, entry.configs, architecture.settings)
     release = (tree / "include/config/kernel.release").read_text().strip()
-    return Kernel(name, release, tree / "arch/x86/boot/bzImage",
+    return Kernel(name, release, tree / image,
                   Path("/", tree.relative_to(root)), tree,
                   _options(tree / ".config"), root)
 
@@ -132,7 +167,8 @@ def packaged(name: str) -> Kernel:
     if name in FROM_SOURCE:
         return _from_source(name)
     if name not in PACKAGED:
-        raise SetupError(f"no kernel '{name}': use {', '.join(MATRIX)}")
+        raise SetupError(f"no kernel '{name}': use "
+                         + ", ".join((*MATRIX, *TORTURED)))
     entry = PACKAGED[name]
     root, release = debian.fetch(CACHE / name, entry.suite, entry.flavour,
                                  entry.architecture.debian, entry.tools,

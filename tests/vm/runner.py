@@ -146,7 +146,7 @@ def _run_batch(batch: _Batch, tally: Tally) -> None:
 
 
 def _plan(kernel: Kernel, scenarios: list[Scenario], directory: Path,
-          tally: Tally) -> list[_Batch]:
+          tally: Tally, programs: tuple[Path, ...]) -> list[_Batch]:
     by_machine = collections.defaultdict(list)
     variants = {"satacct"}
     for scenario in scenarios:
@@ -155,10 +155,12 @@ def _plan(kernel: Kernel, scenarios: list[Scenario], directory: Path,
         else:
             by_machine[scenario.machine].append(scenario)
             variants.add(scenario.module)
+    if kernel.architecture.kbuild:
+        programs = ()  # They are the host's.
     say(f"Building for {kernel.release}")
     try:
         archive = initramfs.pack(kernel, directory, sorted(variants),
-                                 [build.tool(kernel)])
+                                 [build.tool(kernel), *programs])
     except SetupError as error:
         tally.add("FAIL", f"{kernel.name:6} build", str(error))
         return []
@@ -169,9 +171,11 @@ def _plan(kernel: Kernel, scenarios: list[Scenario], directory: Path,
 
 
 def run_scenarios(chosen: dict[Kernel, list[Scenario]], directory: Path,
-                  jobs: int, tally: Tally) -> None:
+                  jobs: int, tally: Tally,
+                  programs: tuple[Path, ...] = ()) -> None:
     batches = [batch for kernel, scenarios in chosen.items()
-               for batch in _plan(kernel, scenarios, directory, tally)]
+               for batch in _plan(kernel, scenarios, directory, tally,
+                                  programs)]
     with ThreadPoolExecutor(jobs) as pool:
         list(pool.map(lambda batch: _run_batch(batch, tally), (
             batch for batch in batches if batch.machine.shift is not None)))

@@ -66,8 +66,10 @@ def scenario(machine: Machine = COUNTED, needs: str = "",
     return declare
 
 
-def discover() -> list[Scenario]:
-    package = importlib.import_module("scenarios")
-    for found in pkgutil.iter_modules(package.__path__):
-        importlib.import_module(f"scenarios.{found.name}")
-    return list(_declared)
+def discover(package: str = "scenarios") -> list[Scenario]:
+    for found in pkgutil.iter_modules(
+            importlib.import_module(package).__path__):
+        if not found.name.startswith("_"):
+            importlib.import_module(f"{package}.{found.name}")
+    return [each for each in _declared
+            if each.body.__module__.startswith(f"{package}.")]

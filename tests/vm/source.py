@@ -8,24 +8,28 @@ from pathlib import Path
 from . import debian
 from .host import SOURCE, SetupError, locked, say
 
-TOOLS = ("linux-source-6.1", "bc", "bison", "flex", "gzip", "kmod",
-         "libc6-dev", "libelf-dev", "tar", "xz-utils")
+TOOLS = ("bc", "bison", "flex", "gzip", "kmod", "libc6-dev", "libelf-dev",
+         "tar", "xz-utils")
 _BUILD = """
+name=$1; shift
 cd /usr/src
 if [ ! -e unpacked ]; then
-    tar -xf linux-source-6.1.tar.xz --no-same-owner
+    tar -xf linux-source-*.tar.xz --no-same-owner
     touch unpacked
 fi
-make="make -s -j$2 -C linux-source-6.1 O=/usr/src/$1"
-$make KCONFIG_ALLCONFIG=/src/wanted allnoconfig
-$make bzImage modules
+set -- make -s -C linux-source-*/ O=/usr/src/$name "$@"
+"$@" KCONFIG_ALLCONFIG=/src/wanted allnoconfig
+grep ^CONFIG_ /src/wanted | grep -vxFf /src/.config >/src/lacking || "$@"
 """
 
 
-def build(root: Path, name: str) -> Path:
+def build(root: Path, name: str, configs: tuple[str, ...],
+          settings: tuple[str, ...]) -> Path:
     """Returns the build tree, which is made once for each configuration."""
-    wanted = "".join((SOURCE / f"tests/vm/configs/{part}.config").read_text()
-                     for part in ("base", name))
+    wanted = "".join(sorted(
+        line for part in ("base", *configs, name) for line in re.findall(
+            r"^CONFIG_.*\n", (SOURCE / f"tests/vm/configs/{part}.config")
+            .read_text(), re.M)))
     tree = root / "usr/src" / name
     stamp = tree / "built"
     with locked(root / "usr/src"):
@@ -34,10 +38,8 @@ def build(root: Path, name: str) -> Path:
             tree.mkdir(exist_ok=True)
             (tree / "wanted").write_text(wanted)
             debian.run_inside(root, tree, "sh", "-ec", _BUILD, "build", name,
-                              str(os.cpu_count()))
-            got = (tree / ".config").read_text()
-            for option in re.findall(r"^CONFIG_\w+=.*", wanted, re.M):
-                if option not in got:
-                    raise SetupError(f"the {name} kernel lacks {option}")
+                              f"-j{os.cpu_count()}", *settings)
+            if lacking := (tree / "lacking").read_text().split():
+                raise SetupError(f"the {name} kernel lacks {lacking}")
             stamp.write_text(wanted)
     return tree

@@ -4,6 +4,7 @@
 #include <inttypes.h>
 #include <limits.h>
 #include <pthread.h>
+#include <sched.h>
 #include <stdio.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
@@ -38,6 +39,62 @@ void threads_main(int argc, char **argv)
 		start_thread(doze, NULL);
 	MUST(prctl(PR_SET_NAME, "crowd"));
 	sleep_ms(number(argv[argc - 1]));
+}
+
+static void *park(void *unused)
+{
+	for (;;)
+		pause();
+	return unused;
+}
+
+/*
+ * Threads that never wake, in a process for each of some new cgroups. The
+ * leader takes the name "parked" once they all exist.
+ */
+void park_main(int argc, char **argv)
+{
+	const long groups = number(argv[argc - 1]);
+	char path[PATH_MAX];
+	int ready[2];
+
+	MUST(pipe(ready));
+	for (long i = 0; i < groups; i++) {
+		snprintf(path, sizeof(path), "%s%ld", argv[2], i);
+		MUST(mkdir(path, 0755));
+		if (MUST(fork())) {
+			MUST(read(ready[0], path, 1));
+			continue;
+		}
+		join_cgroup(path);
+		for (long left = number(argv[1]) / groups; left > 1; left--)
+			start_thread(park, NULL);
+		MUST(write(ready[1], "", 1));
+		park(NULL);
+	}
+	MUST(prctl(PR_SET_NAME, "parked"));
+	park(NULL);
+}
+
+/* Prints the latest that a real-time thread woke, in nanoseconds. */
+void lateness_main(int argc, char **argv)
+{
+	const struct sched_param urgent = { 90 };
+	const struct timespec nap = { 0, 500000 };
+	const int64_t end =
+		clock_ns(CLOCK_MONOTONIC) + number(argv[argc - 1]) * NS_PER_MS;
+	int64_t worst = 0, before;
+
+	MUST(sched_setscheduler(0, SCHED_FIFO, &urgent));
+	nanosleep(&nap, NULL);
+	while ((before = clock_ns(CLOCK_MONOTONIC)) < end) {
+		int64_t late;
+
+		nanosleep(&nap, NULL);
+		late = clock_ns(CLOCK_MONOTONIC) - before - nap.tv_nsec;
+		worst = late > worst ? late : worst;
+	}
+	printf("%" PRId64 "\n", worst);
 }
 
 /* Short-lived children, one at a time. */

@@ -168,14 +168,9 @@ static void step_fault(const char *argument)
 }
 
 const struct step_kind disk_steps[] = {
-	{ "read", step_read },
-	{ "try", step_try },
-	{ "browse", step_browse },
-	{ "append", step_append },
-	{ "store", step_store },
-	{ "fsync", step_fsync },
-	{ "aio", step_aio },
-	{ "adjacent", step_adjacent },
-	{ "fault", step_fault },
-	{ 0 },
+	{ "read", step_read },	   { "try", step_try },
+	{ "browse", step_browse }, { "append", step_append },
+	{ "store", step_store },   { "fsync", step_fsync },
+	{ "aio", step_aio },	   { "adjacent", step_adjacent },
+	{ "fault", step_fault },   { 0 },
 };

@@ -48,6 +48,7 @@ extern const struct step_kind wait_steps[];
 extern const struct step_kind disk_steps[];
 extern const struct step_kind team_steps[];
 extern const struct step_kind net_steps[];
+extern const struct step_kind caller_steps[];
 
 void add_step(struct plan *plan, const char *text);
 void follow_plan(struct plan *plan);
@@ -70,6 +71,9 @@ void steps_main(int argc, char **argv);
 void team_main(int argc, char **argv);
 void netem_main(int argc, char **argv);
 void threads_main(int argc, char **argv);
+void park_main(int argc, char **argv);
+void lateness_main(int argc, char **argv);
+void requests_main(int argc, char **argv);
 void forks_main(int argc, char **argv);
 void cgroups_main(int argc, char **argv);
 void exec_main(int argc, char **argv);

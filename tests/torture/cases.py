@@ -1,0 +1,106 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""Full tables, CPUs that come and go, loading under load, and crowds."""
+
+from scenarios.checks import adds_up, at_least, at_most, row
+from vm.qemu import Machine
+from vm.scenario import scenario
+
+from .common import (HOTPLUG, LOADS, SLICE, TWO_CPUS, abuse, ledgers_add_up,
+                     no_counter_fell)
+
+DISK = "BLK_DEV_NULL_BLK DEBUG_FS"
+
+
+@scenario(TWO_CPUS, needs=f"{DISK} AIO")
+def every_table_overflows(guest):
+    out = abuse(guest, """
+        slow_disk 200 2048 nr_devices=8
+        load memory_limit_kb=900
+        start parked work park 600 $CGROUP/crowd 60
+        for disk in /dev/nullb?; do
+            work steps -j 2 -t 2000 aio:$disk:64 >/dev/null &
+            READERS="${READERS:-} $!"
+        done
+        wait $READERS
+        work cgroups $CGROUP/brief 50
+        satacct status --json >status
+        cat $VIEWS/threads >threads
+        satacct offcpu --json 1 1 >later
+    """)
+    status = out.json("status")
+    at_most(status["memory_bytes"], 900 << 10)
+    for table in "thread_records", "cgroup_records", "block_requests":
+        at_least(status["lost"][table], 1)
+    ledgers_add_up(out.text("threads"))
+    adds_up(out.json("later"))
+    at_least(row(out.json("later"), pid=1)["wall_ns"], 1e9)
+
+
+@scenario(TWO_CPUS, needs=f"{DISK} HOTPLUG_CPU CFS_BANDWIDTH")
+def loaded_with_a_cpu_offline(guest):
+    out = abuse(guest, f"""
+        slow_disk 1 4
+        make_cgroup web 30
+        echo 0 >/sys/devices/system/cpu/cpu1/online
+        load
+        repeat work steps -g $CGROUP/web -j 3 -t 500 spin:5 sleep:1
+        repeat work steps -t 500 read:/dev/nullb0:5
+        repeat note_counters
+        for round in $(seq {3 if SLICE else 15}); do toggle_cpu; done
+        calm
+        cat $VIEWS/threads >threads
+    """, HOTPLUG)
+    no_counter_fell(out.text("counters"))
+    ledgers_add_up(out.text("threads"))
+
+
+@scenario(TWO_CPUS, needs=f"{DISK} CFS_BANDWIDTH")
+def loads_and_unloads_under_load(guest):
+    """A reader that is open makes rmmod fail, so it is tried until none is."""
+    out = abuse(guest, f"""
+        slow_disk 1 4
+        make_cgroup web 10
+        read_some() {{
+            satacct status && echo >>reads
+            nap 1000
+            (exec 3<$VIEWS/threads; nap 200; cat <&3)
+            nap 1000
+        }}
+        capture() {{ nap 9000; satacct flame -o /dev/null --format raw 0.1; }}
+        repeat work steps -g $CGROUP/web -j 2 -t 2000 spin:5 sleep:1
+        repeat work steps -t 2000 read:/dev/nullb0:2 fork:sleep:1 sleep:20
+        repeat read_some
+        repeat capture
+        for round in $(seq {LOADS}); do
+            load
+            nap 200
+            await rmmod satacct
+        done
+        load
+        await test -s reads
+        calm
+        satacct offcpu --since-load --json >report
+    """, seconds=20 * LOADS)
+    adds_up(out.json("report"))
+
+
+@scenario(Machine(append="preempt=full", memory_mb=1536),
+          needs="PREEMPTION DEBUG_FS")
+def reading_a_crowd_delays_nobody(guest):
+    """A span with interrupts or preemption off would wake the timer late."""
+    out = abuse(guest, """
+        ulimit -u unlimited
+        sysctl -qw kernel.threads-max=30000
+        load
+        for crowd in 1000 9000; do
+            start parked work park $crowd $CGROUP/crowd$crowd- 10
+            repeat sh -c "cat $VIEWS/snapshot; echo >>reads$crowd"
+            await test -s reads$crowd
+            work lateness 3000 >lateness$crowd
+            calm
+        done
+        satacct status --json >status
+    """, seconds=1800)
+    at_least(out.json("status")["counts"]["threads"], 10000)
+    at_least(len(out.text("reads9000")), 2)
+    at_most(out.number("lateness9000"), 2 * out.number("lateness1000"))

@@ -1,0 +1,101 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""The guests, the size of a run, and what must hold after any abuse."""
+
+import os
+import re
+import textwrap
+
+from scenarios.checks import at_least, equal
+from scenarios.debugfs import records
+from vm.qemu import Machine
+
+SLICE = bool(os.environ.get("SLICE"))
+SEED = int(os.environ.get("SEED") or 1)
+LOADS = int(os.environ.get("LOADS") or (10 if SLICE else 500))
+STORM_SECONDS = int(os.environ.get("STORM") or (20 if SLICE else 1200))
+
+TWO_CPUS = Machine(cpus=2, shift=None, memory_mb=1024)
+FAULTS = "satacct-faults"
+# Seconds on the host, for hangs only: a checked kernel is ten times slower.
+PATIENCE = 900
+# What the kernel says of a CPU that goes offline.
+HOTPLUG = ("no longer affine", "NOHZ tick-stop error")
+
+FUNCTIONS = f"""
+    RANDOM={SEED}
+    VIEWS=/sys/kernel/debug/satacct
+    # Repeats a command in the background, whatever its status, until `calm`.
+    repeat() {{
+        (while [ ! -e /tmp/calm ]; do "$@" || :; done) >/dev/null 2>&1 &
+        LOOPS="${{LOOPS:-}} $!"
+    }}
+    calm() {{
+        touch /tmp/calm
+        wait $LOOPS
+        rm /tmp/calm
+        LOOPS=
+    }}
+    nap() {{ usleep $((RANDOM % $1 * 1000)); }}
+    toggle_cpu() {{
+        echo 1 >/sys/devices/system/cpu/cpu1/online; nap 3000
+        echo 0 >/sys/devices/system/cpu/cpu1/online; nap 1000
+        echo 1 >/sys/devices/system/cpu/cpu1/online
+    }}
+    note_counters() {{
+        cat $VIEWS/cpus $VIEWS/cgroups $VIEWS/disks >>counters
+    }}
+"""
+# kmemleak passes over what is younger than 5 s, and wants to see it twice.
+LEAK_CHECK = """
+    [ ! -d /sys/module/satacct ] || await rmmod satacct
+    : >leaks
+    if [ -e /sys/kernel/debug/kmemleak ]; then
+        sleep 6
+        echo scan >/sys/kernel/debug/kmemleak
+        echo scan >/sys/kernel/debug/kmemleak
+        cat /sys/kernel/debug/kmemleak >leaks
+        echo clear >/sys/kernel/debug/kmemleak
+    fi
+"""
+
+
+def abuse(guest, script, expect_log=(), seconds=0):
+    """Runs a script; then the module must unload, and leave nothing behind."""
+    out = guest.run("".join(map(textwrap.dedent,
+                                (FUNCTIONS, script, LEAK_CHECK))),
+                    expect_log, PATIENCE + seconds)
+    equal(out.text("leaks"), "")
+    return out
+
+
+def ledgers_add_up(text):
+    """Each thread's states make up its life, to the nanosecond."""
+    threads = records(text, "thread")["rows"]
+    now = int(re.search(r"\btime_ns=(\d+)", text)[1])
+    at_least(len(threads), 10)
+    for thread in threads:
+        times = {key: int(value) for key, value in thread.items()
+                 if key.endswith("_ns")}
+        life = times.pop("end_ns", now) - times.pop("start_ns")
+        assert sum(times.values()) == life, f"{thread} is not {life} ns old"
+
+
+_KEYS = ("id", "cpu", "kind", "op", "state")
+_LEVELS = ("in_flight", "oldest_ns", "p50_ns", "p99_ns", "max_ns", "end_ns")
+
+
+def no_counter_fell(text):
+    """Of the CPUs, cgroups, disks and histograms in `note_counters`."""
+    latest, compared = {}, 0
+    for line in text.splitlines():
+        if line.startswith("status"):
+            continue
+        fields = dict(re.findall(r" (\w+)=(\S+)", line))
+        row = (line.partition(" ")[0], *map(fields.get, _KEYS))
+        for name, value in fields.items():
+            if value.isdigit() and name not in _KEYS + _LEVELS:
+                before = latest.get((row, name), 0)
+                assert int(value) >= before, f"{name} was {before}: {line}"
+                latest[row, name] = int(value)
+                compared += before > 0
+    at_least(compared, 50)

@@ -1,0 +1,128 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""Everything at once, and proof that its checks can fail."""
+
+import contextlib
+
+from scenarios.checks import at_least, at_most, contains
+from vm.guest import Guest, ScriptFailed
+from vm.scenario import scenario
+
+from .common import (FAULTS, HOTPLUG, SEED, SLICE, STORM_SECONDS, TWO_CPUS,
+                     abuse, ledgers_add_up, no_counter_fell)
+
+NEEDS = ("BLK_DEV_NULL_BLK BLK_DEV_DM DEBUG_FS AIO HOTPLUG_CPU "
+         "CFS_BANDWIDTH")
+# Exited threads, removed cgroups and blame stay readable for a minute.
+SETTLE = "sleep 70"
+# CPUs take histograms of their own as they get busy, and keep them.
+HISTOGRAM_BYTES = 32 * 5824
+
+STORM = f"""
+    churn_cgroups() {{
+        make_cgroup churn 20
+        work steps -g $CGROUP/churn -j 2 -t 1000 spin:5 sleep:1
+        work cgroups $CGROUP/churn/inner 5
+        await rmdir $CGROUP/churn && echo >>cgroups
+    }}
+    churn_disks() {{
+        local disk=/sys/kernel/config/nullb/extra device
+        mkdir $disk
+        echo 1 >$disk/power
+        device=$(echo /dev/extra* /dev/nullb[1-9]* | tr ' ' '\\n' | grep -v '*')
+        work steps -t 2000 try:$device:1 &
+        mapped_disk /dev/nullb0 && work steps read:/dev/dm-0:20
+        await work dm remove mapped
+        rmdir $disk && echo >>disks
+        wait
+    }}
+    kill_a_capture() {{
+        satacct flame --wakers --format raw -o /dev/null 60 &
+        nap 8000
+        kill -KILL $! && echo >>captures
+        wait
+    }}
+    read_and_count() {{ "$@" && echo >>reads; nap 2000; }}
+    watch_counters() {{ note_counters; sleep {1 if SLICE else 10}; }}
+    storm() {{ # SECONDS
+        if [ -x /bin/fio ]; then
+            repeat work steps become:nobody exec:"cd /tmp; stress-ng \\
+                --seed {SEED} --fork 1 --exec 1 --futex 1 -t 10 --exec-max 2 \\
+                && echo >>/out/stressed"
+            repeat sh -c 'fio --name=storm --filename=/dev/nullb0 --direct=1 \\
+                --thread --ioengine=libaio --iodepth=16 --rw=randrw \\
+                --randseed={SEED} --time_based --runtime=10 && echo >>fio'
+        else
+            repeat sh -c 'work forks 20 0 && work exec 1 sleep:1 &&
+                work team -t 1000 w=4 lock:0 unlock:0 && echo >>stressed'
+            repeat sh -c 'work steps -t 5000 aio:/dev/nullb0:16 && echo >>fio'
+        fi
+        for loop in toggle_cpu churn_cgroups churn_disks kill_a_capture \\
+                watch_counters; do
+            repeat $loop
+        done
+        for command in report use offcpu runq disk throttle; do
+            repeat read_and_count satacct $command 1 1
+        done
+        repeat read_and_count cat $VIEWS/snapshot
+        repeat read_and_count cat $VIEWS/blame
+        sleep $1
+        calm
+    }}
+    slow_disk 1 8
+    grep -q configfs /proc/mounts || mount -t configfs none /sys/kernel/config
+"""
+
+
+@scenario(TWO_CPUS, needs=NEEDS)
+def everything_at_once(guest):
+    """The baseline follows a short storm, which fills what the module keeps."""
+    warm_up = "" if SLICE else f"storm 60; work forks 600 0; {SETTLE}"
+    out = abuse(guest, STORM + f"""
+    load
+    {warm_up}
+    satacct status --json >before
+    storm {STORM_SECONDS}
+    note_counters
+    cat $VIEWS/threads >threads
+    {"" if SLICE else SETTLE}
+    satacct status --json >after
+    """, HOTPLUG + ("I/O error", "callbacks suppressed"), 2 * STORM_SECONDS)
+    done = {name: len(out.text(name)) for name in (
+        "stressed", "fio", "cgroups", "disks", "captures", "reads")}
+    before, after = (out.json(name) for name in ("before", "after"))
+    print(f"     rounds: {done}; bytes: {before['memory_bytes']} then "
+          f"{after['memory_bytes']}; lost: {after['lost']}", flush=True)
+    at_least(min(done.values()), 1)
+    ledgers_add_up(out.text("threads"))
+    no_counter_fell(out.text("counters"))
+    if not SLICE:
+        at_most(after["memory_bytes"],
+                before["memory_bytes"] + HISTOGRAM_BYTES)
+
+
+def failure_of(check):
+    try:
+        check()
+    except (AssertionError, ScriptFailed) as error:
+        return str(error)
+    raise AssertionError("the planted fault went unnoticed")
+
+
+@scenario(TWO_CPUS, needs="DEBUG_FS", module=FAULTS)
+def a_planted_wrong_figure_is_caught(guest):
+    out = abuse(guest, """
+        insmod /satacct-faults.ko fault_extra_ns=1
+        sleep 0.1
+        cat $VIEWS/threads >threads
+    """)
+    contains(failure_of(lambda: ledgers_add_up(out.text("threads"))), "ns old")
+
+
+@scenario(TWO_CPUS, needs="KASAN", module=FAULTS)
+def a_planted_use_after_free_is_caught(guest):
+    """In a guest of its own, which it taints."""
+    with contextlib.closing(Guest(guest.kernel, guest.initramfs,
+                                  guest.machine)) as victim:
+        contains(failure_of(lambda: abuse(
+            victim, "insmod /satacct-faults.ko fault_use_after_free=1")),
+            "use-after-free")
