@@ -51,7 +51,7 @@ struct sa_cpu {
 	u64 unrecorded_since; /* when a task without a record came on */
 	struct sa_cpu_counters at_cut;
 	u64 open_runq_ns; /* the books: summed by a snapshot */
-};
+} ____cacheline_aligned;
 
 DECLARE_PER_CPU(struct sa_cpu, sa_cpus);
 extern struct sa_histogram *sa_blocked[SATACCT_STATES];

@@ -10,6 +10,8 @@
 
 /* After this many samples on a shared histogram, a CPU asks for its own. */
 #define SHARED_SAMPLES 256
+/* They are kept for good, so they may take only this fraction of the cap. */
+#define OWN_CAP_SHARE 4
 #define BUCKETS_PER_RECORD (SA_VALUE_BYTES / sizeof(u64))
 
 static struct sa_pool pool = {
@@ -17,6 +19,8 @@ static struct sa_pool pool = {
 	.size = sizeof(struct sa_histogram),
 	.reserve = 24,
 };
+
+static atomic_t own_count;
 
 /* Makes sure that two CPUs do not each give an owner its shared histogram. */
 static DEFINE_RAW_SPINLOCK(first_sample_lock);
@@ -41,6 +45,17 @@ static bool install(struct sa_histogram **shared, struct sa_histogram *offered)
 	return absent;
 }
 
+static void give_own(struct sa_histogram_cpu *cpu)
+{
+	if (sa_pool_low(&pool) || sa_memory_tight() ||
+	    atomic_read(&own_count) >=
+		    sa_memory_limit() / OWN_CAP_SHARE / pool.size)
+		return;
+	smp_store_release(&cpu->own, sa_pool_take(&pool));
+	if (cpu->own)
+		atomic_inc(&own_count);
+}
+
 void sa_histogram_add_shared(struct sa_histogram **shared,
 			     struct sa_histogram_cpu *cpu, u64 ns)
 {
@@ -56,9 +71,8 @@ void sa_histogram_add_shared(struct sa_histogram **shared,
 	atomic64_inc(&histogram->buckets[satacct_bucket(ns)]);
 	atomic64_add(ns, &histogram->sum_ns);
 
-	if (++cpu->shared_samples % SHARED_SAMPLES == 0 &&
-	    !sa_pool_low(&pool) && !sa_memory_tight())
-		smp_store_release(&cpu->own, sa_pool_take(&pool));
+	if (++cpu->shared_samples % SHARED_SAMPLES == 0)
+		give_own(cpu);
 }
 
 struct sa_histogram *sa_histogram_alloc(void)
@@ -83,9 +97,15 @@ void sa_histogram_free(struct sa_histogram *shared,
 	unsigned int cpu;
 
 	sa_pool_free(&pool, shared);
-	if (cpus)
-		for_each_possible_cpu(cpu)
-			sa_pool_free(&pool, per_cpu_ptr(cpus, cpu)->own);
+	if (!cpus)
+		return;
+	for_each_possible_cpu(cpu) {
+		struct sa_histogram *own = per_cpu_ptr(cpus, cpu)->own;
+
+		if (own)
+			atomic_dec(&own_count);
+		sa_pool_free(&pool, own);
+	}
 }
 
 static void add_to_total(struct sa_histogram *const *part)

@@ -107,6 +107,24 @@ def memory_with_200_threads(guest):
     at_most(held - out.number("code"), status["memory_bytes"] + (512 << 10))
 
 
+@scenario(needs="X86_64 CGROUP_SCHED")
+def memory_follows_the_formula(guest):
+    """That of docs/cost.md, for a process of ten threads in each cgroup."""
+    out = guest.run("""
+        load
+        satacct status --json >before
+        start parked work park 1000 $CGROUP/crowd 100
+        sleep 2
+        satacct status --json >after
+    """)
+    before, after = (out.json(name)["memory_bytes"]
+                     for name in ("before", "after"))
+    formula = 1000 * 704 + 100 * (192 + 384 + 72 + 5824)
+    # The CPU takes a few histograms of its own, and blame a few rows.
+    at_least(after - before, formula)
+    at_most(after - before, formula + 8 * 5824 + 500 * 128)
+
+
 @scenario()
 def memory_limit_holds_and_loss_is_shown(guest):
     out = guest.run("""
