@@ -33,7 +33,9 @@ static int show_recording(const struct options *options)
 
 static int run_status(const struct options *options)
 {
-	static const struct source source = { .root = "" };
+	static const struct source source = {
+		.root = "", .parts = SATACCT_PART_CPUS | SATACCT_PART_DISKS
+	};
 	struct snapshot snapshot;
 	struct window window;
 	struct output output;
@@ -62,7 +64,7 @@ const struct command status_command = {
 	.usage = "",
 	.summary = "whether the module is loaded, and what it can measure here",
 	.description =
-		"Shows whether the module is loaded, the memory that it holds, what it follows, which features are off and why, and what it could not account for. With --from, shows a recording's span, marks and settings.",
+		"Shows whether the module is loaded, the memory that it holds, what it follows, the rates of events, which features are off and why, and what it could not account for. With --from, shows a recording's span, marks and settings.",
 	.example = "sudo satacct status",
 	.run = run_status,
 };

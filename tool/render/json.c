@@ -63,7 +63,7 @@ static struct json_object *json_states(const uint64_t *states)
 	return object;
 }
 
-static struct json_object *json_real(struct arena *arena, double value)
+struct json_object *json_real(struct arena *arena, double value)
 {
 	if (isnan(value))
 		return NULL;

@@ -2,6 +2,8 @@
 /* The status as text and as JSON. */
 #include "render/status.h"
 
+#include <math.h>
+
 #include "render/json.h"
 #include "render/page.h"
 #include "util/escape.h"
@@ -17,6 +19,45 @@ static const char *size(struct arena *arena, uint64_t bytes)
 {
 	return bytes == ABSENT ? NOT_MEASURABLE :
 				 format_bytes(arena, (double)bytes);
+}
+
+/* Events a second since the load. Each histogram has a sample for each. */
+struct rates {
+	double turns, wakeups, requests;
+};
+
+static struct rates rates_of(const struct accounts *module)
+{
+	const double each = module->span_ns ? 1e9 / (double)module->span_ns :
+					      NAN;
+	struct rates rates = { 0 * each, 0 * each, 0 * each };
+
+	vec_for_each(cpu, &module->cpus)
+		rates.turns += each * (double)cpu->on_cpu.count;
+	for (int state = 0; state < STATE_COUNT; state++)
+		rates.wakeups += each * (double)module->blocked[state].count;
+	vec_for_each(disk, &module->disks)
+		for (int op = 0; op < SATACCT_OPS; op++)
+			rates.requests +=
+				each * (double)disk->ops[op].total.count;
+	if (feature_why_off(module, "block"))
+		rates.requests = NAN;
+	return rates;
+}
+
+static void print_rates(FILE *out, struct arena *arena, struct rates rates)
+{
+	print_wrapped(
+		out, "Events/s  ",
+		arena_printf(
+			arena, "%s turns on a CPU, %s wake-ups%s, on average",
+			format_number(arena, rates.turns),
+			format_number(arena, rates.wakeups),
+			isnan(rates.requests) ?
+				"" :
+				arena_printf(arena, ", %s disk requests",
+					     format_number(arena,
+							   rates.requests))));
 }
 
 static void print_loaded(FILE *out, struct arena *arena,
@@ -36,6 +77,7 @@ static void print_loaded(FILE *out, struct arena *arena,
 		amount(arena, module->thread_count, "thread"),
 		amount(arena, module->cgroup_count, "cgroup"),
 		amount(arena, module->disk_count, "disk"));
+	print_rates(out, arena, rates_of(module));
 
 	vec_for_each(feature, &module->features)
 		if (!feature->why_off)
@@ -82,7 +124,9 @@ void render_status_json(FILE *out, const struct window *window)
 	static const struct report_type no_rows;
 	const struct accounts *module = &window->module;
 	const uint64_t unloaded = window->module_missing ? ABSENT : 0;
-	struct json_object *object, *counts = json_new();
+	struct json_object *object, *counts = json_new(),
+				    *per_second = json_new();
+	const struct rates rates = rates_of(module);
 	struct report report;
 
 	report_init(&report, &no_rows, window);
@@ -105,6 +149,12 @@ void render_status_json(FILE *out, const struct window *window)
 	json_put(counts, "disks",
 		 json_number(add_known(unloaded, module->disk_count)));
 	json_put(object, "counts", counts);
+	json_put(per_second, "turns", json_real(&report.arena, rates.turns));
+	json_put(per_second, "wakeups",
+		 json_real(&report.arena, rates.wakeups));
+	json_put(per_second, "requests",
+		 json_real(&report.arena, rates.requests));
+	json_put(object, "rates", per_second);
 	json_put(object, "features", json_features(&report.arena, module));
 	json_emit(out, object);
 	report_free(&report);

@@ -1,0 +1,63 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""Collectors that are switched off at load, and the rates in `status`."""
+
+from vm.scenario import scenario
+
+from .checks import (MS, OF_SCHEDSTAT, at_least, contains, equal, ledger, near,
+                     row, waited)
+from .commands import refused
+
+NEEDS = "CFS_BANDWIDTH BLK_DEV_NULL_BLK"
+FEATURES = {"cgroups": "cgroups", "throttle": "throttle", "block": "block",
+            "kernel_locks": "kernel_locks", "blame": "cpu_blame",
+            "stacks": "stacks"}
+
+
+@scenario(needs=NEEDS)
+def each_goes_off_alone_and_the_ledger_holds(guest):
+    out = guest.run(f"""
+        slow_disk 1 1
+        make_cgroup web 20
+        for name in {" ".join(FEATURES)}; do
+            load $name=0
+            satacct time --json -o $name.report -- work steps \\
+                -g $CGROUP/web spin:60 read:/dev/nullb0:3 >$name.own
+            satacct status --json >$name.status
+            case $name in
+            block) attempt disk satacct disk --since-load --json ;;
+            stacks) attempt flame satacct flame 0.1 ;;
+            esac
+            rmmod satacct
+        done
+    """)
+    for name, feature in FEATURES.items():
+        features = out.json(f"{name}.status")["features"]
+        equal(features[feature],
+              {"on": False, "reason": f"loaded with {name}=0"})
+        equal(features["block"]["on"], name != "block")
+        own = out.json(f"{name}.own")
+        thread = row(ledger(out.json(f"{name}.report")), tid=own["pid"])
+        if name in ("cgroups", "throttle"):
+            equal(thread["ns"]["throttled"], None)
+        else:
+            at_least(thread["ns"]["throttled"], 80 * MS)
+        at_least(waited(thread), 80 * MS)
+    contains(out.text("disk") + out.text("disk.err"), "block=0")
+    refused(out, "flame", 1, "stacks=0")
+
+
+@scenario(needs="BLK_DEV_NULL_BLK")
+def status_gives_the_rates_of_events(guest):
+    out = guest.run("""
+        slow_disk 0 64 irqmode=0
+        load
+        work pingpong 5000 >own
+        work steps read:/dev/nullb0:1000 >/dev/null
+        satacct status --json >status
+    """)
+    status = out.json("status")
+    counts = {name: rate * status["window_ns"] / 1e9
+              for name, rate in status["rates"].items()}
+    near(counts["turns"], out.json("own")["switches"], OF_SCHEDSTAT)
+    near(counts["requests"], 1000, 0.001)
+    at_least(counts["wakeups"], 5000)
