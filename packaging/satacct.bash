@@ -12,7 +12,7 @@ _satacct_offer() { # WORDS, one a line; they are users' text, never expanded
 
 _satacct_value() { # KIND HELP_LINE
 	local root=/sys/fs/cgroup
-	[[ $command$1 == diffWHAT ]] && set -- WHAT 'shares|totals'
+	[[ $2 == *--compare* ]] && set -- WHAT 'shares|totals'
 	case $1 in
 	FILE) _filedir ;;
 	DIR) _filedir -d ;;

@@ -232,7 +232,8 @@ static void use_quota(struct use *use, const struct sys_quota *quota)
 	use_figure(use, &row->errors, "errors", NAN, UNIT_COUNT, NOT_COUNTED);
 	use_judge(row, isnan(used) && !isnan(throttled) ? 0 : used, BUSY_SHARE,
 		  throttled >= THROTTLED_PERIOD_SHARE, 0);
-	if (throttled >= THROTTLED_PERIOD_SHARE && used < FAR_BELOW_SHARE)
+	if (throttled >= THROTTLED_PERIOD_SHARE && used < FAR_BELOW_SHARE &&
+	    !(quota->least_quota_us < quota->quota_us))
 		report_note(
 			use->report,
 			arena_printf(

@@ -24,6 +24,10 @@ static void show_findings(struct watch *watch, const struct window *window)
 	analyse_findings(&report, window, &watch->filter);
 	if (report.rows.count && watch->options->given[OPT_CHECK])
 		watch->status = EXIT_FINDING;
+	if (report.rows.count && watch->options->given[OPT_FROM])
+		report_note(
+			&report,
+			"To stay in this recording, give a next satacct command the same --from, --since and --until.");
 	output_report(&watch->output, &report);
 }
 

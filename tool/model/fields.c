@@ -155,6 +155,7 @@ static const struct field links_fields[] = {
 static const struct field quotas_fields[] = {
 	TEXT("path", path, ROLE_KEY),
 	LEVEL("quota_us", quota_us),
+	NUMBER("least_quota_us", least_quota_us, ROLE_LOWEST),
 	LEVEL("period_us", period_us),
 	WITNESS("usage_ns", usage_ns),
 	WITNESS32("periods", periods),

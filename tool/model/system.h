@@ -109,6 +109,7 @@ struct sys_conntrack {
 struct sys_quota {
 	const char *path;
 	uint64_t quota_us, period_us; /* levels */
+	uint64_t least_quota_us; /* the lowest that was seen in the window */
 	uint64_t usage_ns, periods, throttled_periods, throttled_ns;
 };
 

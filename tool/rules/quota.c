@@ -47,8 +47,11 @@ static void finish_quota(struct inquiry *inquiry, struct clue *clue,
 static void examine_quota(struct inquiry *inquiry,
 			  const struct sys_quota *quota)
 {
+	const bool changed = known(quota->least_quota_us) <
+			     known(quota->quota_us);
 	const double limit =
-		ratio(known(quota->quota_us), known(quota->period_us));
+		ratio(known(changed ? quota->least_quota_us : quota->quota_us),
+		      known(quota->period_us));
 	const double used =
 		ratio(known(quota->usage_ns), inquiry->system_span_ns);
 	const double hit =
@@ -76,7 +79,10 @@ static void examine_quota(struct inquiry *inquiry,
 			say(inquiry, ", while the machine is %s idle",
 			    as_share(inquiry, 1 - inquiry->all.busy)) :
 			"");
-	if (used < FAR_BELOW_SHARE * limit)
+	if (changed)
+		add_sentence(inquiry, clue,
+			     "That quota was raised within this window.");
+	else if (used < FAR_BELOW_SHARE * limit)
 		add_sentence(
 			inquiry, clue,
 			"It uses far less than its quota on average, %s of it: bursts spend a whole period's share at once.",

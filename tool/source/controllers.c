@@ -42,7 +42,7 @@ static void read_quota(const struct visit *visit)
 	stat = text_of(visit, "cpu.stat");
 	quota = table_push(SYSTEM_TABLE(quotas), visit->arena, visit->system);
 	quota->path = visit->cgroup->path;
-	quota->quota_us = max[0];
+	quota->quota_us = quota->least_quota_us = max[0];
 	quota->periods = keyed_number(stat, "nr_periods");
 	quota->throttled_periods = keyed_number(stat, "nr_throttled");
 	if (visit->v1) {

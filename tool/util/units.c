@@ -131,8 +131,9 @@ const char *format_number(struct arena *arena, double number)
 		{ "G", 1e9 }, { "T", 1e12 }, { NULL, 0 },
 	};
 
+	/* As for a limit that is set to the largest number there is. */
 	if (number >= 1e15)
-		return arena_printf(arena, "%.0e", number);
+		return "over 999T";
 	return format_scaled(arena, number, steps);
 }
 
