@@ -25,7 +25,8 @@ else
 GUEST_KERNELS = --kernels '$(KERNELS)'
 endif
 
-.PHONY: test test-matrix test-formats test-top test-fleet torture demo bench lint
+.PHONY: test test-matrix test-formats test-top test-fleet torture fuzz demo \
+	bench lint
 
 # Each builds in a second make, which then finds the packages just installed.
 test:
@@ -61,13 +62,25 @@ torture:
 	@$(MAKE) -s tool
 	@$(PYTHON) -m torture --kernels '$(KERNELS)' $(ONLY)
 
+# Absurd counts may print absurd figures, so their conversion is not checked.
+FUZZ_FLAGS := -O1 -g -fsanitize=fuzzer-no-link,address,undefined \
+	-fno-sanitize=float-cast-overflow -fno-sanitize-recover=all
+
+fuzz:
+	@scripts/need-packages $(GUEST_DEBS) clang libclang-rt-dev llvm
+	@$(MAKE) -s tool
+	@$(MAKE) -s BUILD=$(BUILD)/fuzz CC=clang CFLAGS='$(FUZZ_FLAGS)' \
+		$(BUILD)/fuzz/parsers
+	@$(PYTHON) -m fuzz $(FUZZ_SECONDS:%=--seconds %) $(ONLY)
+
 demo:
 	@scripts/need-packages $(GUEST_DEBS)
 	@$(MAKE) -s tool
 	@$(PYTHON) -m demo
 
 bench:
-	@scripts/need-packages $(GUEST_DEBS) time $(if $(QUICK)$(ONLY),,libbpf-tools)
+	@scripts/need-packages $(GUEST_DEBS) sysstat time \
+		$(if $(QUICK),,libbpf-tools)
 	@$(MAKE) -s tool $(BUILD)/stretch
 	@$(PYTHON) -m bench $(if $(QUICK),--quick) $(ONLY:%=--only %) $(KERNELS)
 
@@ -80,8 +93,8 @@ lint:
 		-c tests/formats/eslintrc.json tool/render/html tests/formats
 	flake8 tests
 	cd tests && mypy --check-untyped-defs --cache-dir /dev/null scenarios \
-		formats fleet top
-	cd tests && mypy --strict --cache-dir /dev/null vm bench install *.py
+		formats fleet top torture
+	cd tests && mypy --strict --cache-dir /dev/null vm bench fuzz install *.py
 	$(MAKE) -j"$$(nproc)" lint-tool
 	clang-tidy --quiet tests/vm/workload/*.c tests/vm/programs/*.c \
 		-- -D_GNU_SOURCE

@@ -66,7 +66,7 @@ UNIT_FLAGS = $(shell $(PKG_CONFIG) --cflags check) \
 TOOL_OBJECTS := $(TOOL_SOURCES:%.c=$(BUILD)/obj/%.o)
 UNIT_OBJECTS := $(UNIT_SOURCES:%.c=$(BUILD)/obj/%.o)
 TIDY_TARGETS := $(addprefix tidy/,$(ALL_SOURCES) $(UNIT_SOURCES) \
-	tests/formats/draw.c tests/bench/stretch.c)
+	tests/formats/draw.c tests/bench/stretch.c tests/fuzz/parsers.c)
 
 .PHONY: tool static unit-tests lint-tool $(TIDY_TARGETS)
 
@@ -108,6 +108,10 @@ $(BUILD)/draw: tests/formats/draw.c $(filter-out %/tool/main.o,$(TOOL_OBJECTS))
 # For make bench.
 $(BUILD)/stretch: tests/bench/stretch.c $(filter-out %/tool/main.o,$(TOOL_OBJECTS))
 	$(TOOL_LINK) $(TOOL_FLAGS) $(CPPFLAGS) -o $@ $^ $(TOOL_LIBS) $(LDLIBS)
+
+# For make fuzz.
+$(BUILD)/parsers: tests/fuzz/parsers.c $(filter-out %/tool/main.o,$(TOOL_OBJECTS))
+	$(TOOL_LINK) -fsanitize=fuzzer $(TOOL_FLAGS) -o $@ $^ $(TOOL_LIBS)
 
 # The assembler includes these, so the compiler does not list them.
 $(BUILD)/obj/tool/render/html.o $(BUILD)/obj/tool/render/html_report.o: \

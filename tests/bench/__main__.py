@@ -5,10 +5,8 @@ a block request. Under `-icount shift=0` a guest nanosecond is one instruction.
 
 import argparse
 import contextlib
-import statistics
 import sys
 import tempfile
-from dataclasses import dataclass
 from pathlib import Path
 
 from vm import initramfs, kernels
@@ -16,53 +14,14 @@ from vm.guest import Guest, ScriptFailed
 from vm.host import BUILD, SetupError
 from vm.qemu import GuestLost, Machine
 
-from . import recording
+from . import recording, scale
 from .budgets import show
+from .events import BENCHMARKS, EVENTS, REPEATS, SETUP, Benchmark, cost
 
+PARTS = ("instructions", "memory", "scale", "recording")
 PEERS = Path("/usr/sbin")
-REPEATS = 3
-EVENTS = 10000
 FLAME_EVENTS = 200000
 MEMORY_BUDGET_KIB = 2048
-
-
-@dataclass(frozen=True)
-class Benchmark:
-    title: str
-    workload: str
-    budget: int
-    peers: tuple[str, ...]
-    flame_budget: int | None = None
-
-
-BENCHMARKS = (
-    Benchmark("context switch and its wake-up", f"work pingpong {EVENTS // 2}",
-              550, ("cpudist", "runqlat", "offcputime"), 780),
-    Benchmark("block request", f"work steps read:/dev/nullb0:{EVENTS}",
-              350, ("biolatency", "biolatency -D -Q")),
-)
-# This disk completes a request as it is issued, so nothing ever idles.
-SETUP = """
-    slow_disk 0 64 irqmode=0
-    make_cgroup bench
-"""
-
-
-def cost(guest: Guest, benchmark: Benchmark, start: str = "",
-         stop: str = "") -> float:
-    """Instructions for each event, with a tool running."""
-    out = guest.run(f"""
-        {start}
-        sleep 3
-        for repeat in $(seq {REPEATS}); do
-            sh -c 'echo 0 >$CGROUP/bench/cgroup.procs
-                   exec {benchmark.workload}' >>runs
-        done
-        {stop}
-    """)
-    return statistics.median(
-        float(run["wall_ns"] / run.get("switches", EVENTS))
-        for run in out.json_lines("runs"))
 
 
 def peer_cost(guest: Guest, benchmark: Benchmark, peer: str) -> float:
@@ -143,30 +102,31 @@ def main() -> int:
     parser.add_argument("kernel", nargs="?", default="6.1")
     parser.add_argument("--quick", action="store_true",
                         help="only the module's instructions")
-    parser.add_argument("--only", choices=("recording",),
-                        help="this part alone")
+    parser.add_argument("--only", choices=PARTS, help="this part alone")
     options = parser.parse_args()
+    parts = ([options.only] if options.only else
+             PARTS[:1] if options.quick else PARTS)
     kernel = kernels.packaged(options.kernel)
-    peers = set() if options.quick or options.only else {
+    peers = set() if options.quick else {
         PEERS / peer.split()[0]
         for benchmark in BENCHMARKS for peer in benchmark.peers}
+    within = True
     with tempfile.TemporaryDirectory(prefix="satacct-") as directory:
         archive = initramfs.pack(kernel, Path(directory), ["satacct"],
-                                 [BUILD / "satacct", *peers])
-        within = True
-        if not options.only:
-            print(f"Linux {kernel.release} under QEMU; median of {REPEATS} "
-                  f"runs of {EVENTS:,} events in a cgroup")
-            with contextlib.closing(Guest(kernel, archive,
-                                          Machine(shift=0))) as guest:
-                within = instructions(guest, options.quick)
-        if options.only or not options.quick:
-            with contextlib.closing(Guest(
-                    kernel, archive, Machine(cpus=2, shift=None))) as guest:
-                if not options.only:
-                    within &= memory(guest)
-                    guest.run("reset_guest")
-                within &= recording.measure(guest, Path(directory))
+                                 [BUILD / "satacct", scale.PIDSTAT, *peers])
+        print(f"Linux {kernel.release} under QEMU; median of {REPEATS} runs "
+              f"of {EVENTS:,} events in a cgroup")
+        for part in parts:
+            machine = (Machine(shift=0, memory_mb=2048) if part == "scale" else
+                       Machine(shift=0) if part == "instructions" else
+                       Machine(cpus=2, shift=None))
+            with contextlib.closing(Guest(kernel, archive, machine)) as guest:
+                within &= (
+                    instructions(guest, options.quick)
+                    if part == "instructions" else
+                    memory(guest) if part == "memory" else
+                    scale.measure(guest) if part == "scale" else
+                    recording.measure(guest, Path(directory)))
     return 0 if within else 1
 
 
