@@ -156,8 +156,8 @@ def json_keeps_the_contract(guest):
     equal(set(out.json_lines("offcpu")[0]["rows"][0]["ns"]),
           {*RUNNABLE, *BLOCKED})
     use = out.json_lines("use")[0]
-    equal({each["resource"] for each in use["rows"]} - {"net", "swap"},
-          {"cpu", "memory", "disk", "cgroup", "fds", "pids"})
+    equal({"cpu", "memory", "swap", "disk", "cgroup", "fds", "pids", "log"}
+          - {each["resource"] for each in use["rows"]}, set())
     for each in use["rows"]:
         for figure in each["utilisation"] + each["saturation"] + each[
                 "errors"]:

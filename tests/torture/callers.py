@@ -27,11 +27,11 @@ def malformed_requests_get_an_error(guest):
 def only_the_hosts_root_gets_in(guest):
     """By netlink, debugfs, the device, and a descriptor that root left open.
     Whatever a caller opened would pin the module."""
-    out = abuse(guest, """
+    out = abuse(guest, f"""
         load
         exec 9</dev/satacct
         for who in root nobody contained net_admin; do
-            start held work steps become:$who $(seq 20 | sed 's/.*/knock:8/') \\
+            start held work steps become:$who {"knock:8 " * 20} \\
                 name:held sleep:600000 8>$who
             cat /sys/module/satacct/refcnt >$who.holds
             kill $!

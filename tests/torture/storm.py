@@ -28,7 +28,7 @@ STORM = f"""
         local disk=/sys/kernel/config/nullb/extra device
         mkdir $disk
         echo 1 >$disk/power
-        device=$(echo /dev/extra* /dev/nullb[1-9]* | tr ' ' '\\n' | grep -v '*')
+        device=$(find /dev -name extra -o -name 'nullb[1-9]*')
         work steps -t 2000 try:$device:1 &
         mapped_disk /dev/nullb0 && work steps read:/dev/dm-0:20
         await work dm remove mapped
@@ -75,7 +75,7 @@ STORM = f"""
 
 @scenario(TWO_CPUS, needs=NEEDS)
 def everything_at_once(guest):
-    """The baseline follows a short storm, which fills what the module keeps."""
+    """The baseline follows a short storm, which fills the module's rings."""
     warm_up = "" if SLICE else f"storm 60; work forks 600 0; {SETTLE}"
     out = abuse(guest, STORM + f"""
     load

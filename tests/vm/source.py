@@ -10,13 +10,14 @@ from .host import SOURCE, SetupError, locked, say
 
 TOOLS = ("bc", "bison", "flex", "gzip", "kmod", "libc6-dev", "libelf-dev",
          "tar", "xz-utils")
+_UNPACK = """
+cd /usr/src
+[ -e unpacked ] || tar -xf linux-source-*.tar.xz --no-same-owner
+touch unpacked
+"""
 _BUILD = """
 name=$1; shift
 cd /usr/src
-if [ ! -e unpacked ]; then
-    tar -xf linux-source-*.tar.xz --no-same-owner
-    touch unpacked
-fi
 set -- make -s -C linux-source-*/ O=/usr/src/$name "$@"
 "$@" KCONFIG_ALLCONFIG=/src/wanted allnoconfig
 grep ^CONFIG_ /src/wanted | grep -vxFf /src/.config >/src/lacking || "$@"
@@ -32,10 +33,11 @@ def build(root: Path, name: str, configs: tuple[str, ...],
             .read_text(), re.M)))
     tree = root / "usr/src" / name
     stamp = tree / "built"
-    with locked(root / "usr/src"):
+    with locked(tree):
         if not (stamp.exists() and stamp.read_text() == wanted):
             say(f"Building the {name} kernel, which takes some minutes")
-            tree.mkdir(exist_ok=True)
+            with locked(root / "usr/src"):
+                debian.run_inside(root, tree, "sh", "-ec", _UNPACK)
             (tree / "wanted").write_text(wanted)
             debian.run_inside(root, tree, "sh", "-ec", _BUILD, "build", name,
                               f"-j{os.cpu_count()}", *settings)

@@ -179,7 +179,8 @@ veth_pair() {
 	ip link set lo up
 	for end in 0 1; do
 		sysctl -qw net.ipv4.conf.veth$end.accept_local=1
-		sysctl -qew net.ipv6.conf.veth$end.disable_ipv6=1
+		[ ! -d /proc/sys/net/ipv6 ] ||
+			sysctl -qw net.ipv6.conf.veth$end.disable_ipv6=1
 		ip address add 10.9.0.$((end + 1))/24 dev veth$end
 		ip link set veth$end up
 	done
