@@ -113,7 +113,7 @@ def main() -> int:
     within = True
     with tempfile.TemporaryDirectory(prefix="satacct-") as directory:
         archive = initramfs.pack(kernel, Path(directory), ["satacct"],
-                                 [BUILD / "satacct", scale.PIDSTAT, *peers])
+                                 [BUILD / "satacct", *scale.PROGRAMS, *peers])
         print(f"Linux {kernel.release} under QEMU; median of {REPEATS} runs "
               f"of {EVENTS:,} events in a cgroup")
         for part in parts:

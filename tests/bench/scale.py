@@ -8,7 +8,8 @@ from vm.guest import Guest
 from .budgets import show
 from .events import BENCHMARKS, cost
 
-PIDSTAT = Path("/usr/bin/pidstat")
+# Busybox's time takes kilobytes for pages.
+PROGRAMS = (Path("/usr/bin/pidstat"), Path("/usr/bin/time"))
 PEER = "pidstat -t"
 READERS = ("satacct use", "satacct offcpu", PEER)
 MOST_RISE = 1.1
@@ -41,7 +42,7 @@ def _read(guest: Guest, disks: int) -> dict[str, tuple[float, float]]:
     """ + "".join(f"""
         make_cgroup reader
         sh -c 'echo 0 >$CGROUP/reader/cgroup.procs
-               exec time -f %M -o kib{number} {reader} 1 1' >/dev/null
+               exec /bin/time -f %M -o kib{number} {reader} 1 1' >/dev/null
         cgroup_cpu_ns reader >ns{number}
         await rmdir $CGROUP/reader
     """ for number, reader in enumerate(READERS)) + """

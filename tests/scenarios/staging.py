@@ -118,8 +118,8 @@ class Incident:
             summary = report["findings"][0]["summary"]
             for name in naming:
                 assert name in summary, f"no {name!r} in: {summary}"
-            for finding in report["findings"]:
-                assert finding["evidence"], f"no evidence: {finding}"
+            for each in report["findings"]:
+                assert each["evidence"], f"no evidence: {each}"
 
     def also_finds(self, finding: Finding) -> None:
         for report in self.reports:

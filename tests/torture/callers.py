@@ -42,6 +42,6 @@ def only_the_hosts_root_gets_in(guest):
     equal(out.json_lines("root"), [[0, 0, 0, errno.EINVAL]] * 20)
     equal(out.number("root.holds"), 1 + 2 * 20)
     for who in "nobody", "contained", "net_admin":
-        errors = sum(out.json_lines(who), [])
+        errors = [error for line in out.json_lines(who) for error in line]
         equal((len(errors), set(errors) - DENIED), (80, set()))
         equal(out.number(f"{who}.holds"), 1)

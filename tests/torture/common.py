@@ -71,7 +71,7 @@ def abuse(guest, script, expect_log=(), seconds=0):
 def ledgers_add_up(text):
     """Each thread's states make up its life, to the nanosecond."""
     threads = records(text, "thread")["rows"]
-    now = int(re.search(r"\btime_ns=(\d+)", text)[1])
+    now = int(records(text, "status")["rows"][0]["time_ns"])
     at_least(len(threads), 10)
     for thread in threads:
         times = {key: int(value) for key, value in thread.items()
@@ -86,7 +86,8 @@ _LEVELS = ("in_flight", "oldest_ns", "p50_ns", "p99_ns", "max_ns", "end_ns")
 
 def no_counter_fell(text):
     """Of the CPUs, cgroups, disks and histograms in `note_counters`."""
-    latest, compared = {}, 0
+    latest: dict[object, int] = {}
+    compared = 0
     for line in text.splitlines():
         if line.startswith("status"):
             continue
