@@ -13,6 +13,7 @@ LINT_DEBS := $(GUEST_DEBS) check clang-format clang-tidy eslint flake8 \
 	mypy shellcheck
 
 export SATACCT_BUILD = $(BUILD)
+BUILD_NOW = $(MAKE) -s -j"$$(nproc)"
 PYTHON := PYTHONPATH=tests python3 -B
 SHELL_SCRIPTS := .ci/run tests/vm/run $(wildcard scripts/* tests/vm/guest/* \
 	tests/*.sh module/compat/*.sh packaging/*.bash packaging/busybox/*)
@@ -33,7 +34,7 @@ test:
 	@scripts/need-packages $(GUEST_DEBS) check \
 		$(if $(findstring arm,$(KERNELS)),$(ARM_DEBS)) \
 		$(if $(findstring arm64,$(KERNELS))$(filter all,$(KERNELS)),$(ARM64_DEBS))
-	@$(MAKE) -s tool unit-tests
+	@$(BUILD_NOW) tool unit-tests
 	@tests/vm/run test $(GUEST_KERNELS) $(if $(BRIEF),--brief) \
 		$(if $(ONLY),$(ONLY),--unit-tests $(BUILD)/unit-tests)
 
@@ -43,23 +44,23 @@ test-matrix:
 test-formats:
 	@scripts/need-packages $(GUEST_DEBS) chromium golang-go \
 		libdevel-nytprof-perl
-	@$(MAKE) -s tool $(BUILD)/draw
+	@$(BUILD_NOW) tool $(BUILD)/draw
 	@$(PYTHON) -m formats $(ONLY)
 
 test-top:
 	@scripts/need-packages $(GUEST_DEBS) tmux ncurses-base
-	@$(MAKE) -s tool
+	@$(BUILD_NOW) tool
 	@$(PYTHON) -m top $(ONLY)
 
 test-fleet:
 	@scripts/need-packages $(GUEST_DEBS)
-	@$(MAKE) -s tool
+	@$(BUILD_NOW) tool
 	@$(PYTHON) -m fleet $(ONLY)
 
 torture:
 	@scripts/need-packages $(GUEST_DEBS) fio stress-ng \
 		$(if $(KERNELS),$(if $(findstring arm,$(KERNELS)),$(ARM_DEBS)),$(ARM_DEBS))
-	@$(MAKE) -s tool
+	@$(BUILD_NOW) tool
 	@$(PYTHON) -m torture --kernels '$(KERNELS)' $(ONLY)
 
 # Absurd counts may print absurd figures, so their conversion is not checked.
@@ -68,20 +69,20 @@ FUZZ_FLAGS := -O1 -g -fsanitize=fuzzer-no-link,address,undefined \
 
 fuzz:
 	@scripts/need-packages $(GUEST_DEBS) clang libclang-rt-dev llvm
-	@$(MAKE) -s tool
-	@$(MAKE) -s BUILD=$(BUILD)/fuzz CC=clang CFLAGS='$(FUZZ_FLAGS)' \
+	@$(BUILD_NOW) tool
+	@$(BUILD_NOW) BUILD=$(BUILD)/fuzz CC=clang CFLAGS='$(FUZZ_FLAGS)' \
 		$(BUILD)/fuzz/parsers
 	@$(PYTHON) -m fuzz $(FUZZ_SECONDS:%=--seconds %) $(ONLY)
 
 demo:
 	@scripts/need-packages $(GUEST_DEBS)
-	@$(MAKE) -s tool
+	@$(BUILD_NOW) tool
 	@$(PYTHON) -m demo
 
 bench:
 	@scripts/need-packages $(GUEST_DEBS) sysstat time \
 		$(if $(QUICK),,libbpf-tools)
-	@$(MAKE) -s tool $(BUILD)/stretch
+	@$(BUILD_NOW) tool $(BUILD)/stretch
 	@$(PYTHON) -m bench $(if $(QUICK),--quick) $(ONLY:%=--only %) $(KERNELS)
 
 lint:
@@ -97,5 +98,5 @@ lint:
 	cd tests && mypy --strict --cache-dir /dev/null vm bench fuzz install *.py
 	$(MAKE) -j"$$(nproc)" lint-tool
 	clang-tidy --quiet tests/vm/workload/*.c tests/vm/programs/*.c \
-		-- -D_GNU_SOURCE
+		-- -D_GNU_SOURCE $(TIDY_FLAGS)
 	tests/vm/run build --kernels 6.1 sparse

@@ -124,11 +124,17 @@ $(TOOL_OBJECTS) $(UNIT_OBJECTS): $(BUILD)/obj/%.o: %.c tool/tool.mk
 	@echo '  CC      $<'
 	@$(TOOL_CC) $(TOOL_FLAGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
 
+# On a clean tree this can be $(BUILD) itself, which saves a build.
+LINT_BUILD ?= $(BUILD)/lint
+# By default the analyser spends ten times as long on each function.
+TIDY_FLAGS := -Xclang -analyzer-config -Xclang max-nodes=20000
+
 lint-tool: $(TIDY_TARGETS)
-	$(MAKE) BUILD=$(BUILD)/lint TOOL_WERROR=-Werror tool unit-tests
+	$(MAKE) BUILD=$(LINT_BUILD) TOOL_WERROR=-Werror tool unit-tests
 
 $(TIDY_TARGETS): tidy/%:
 	@echo '  TIDY    $*'
-	@$(CLANG_TIDY) --quiet $* -- $(TOOL_FLAGS) $(UNIT_FLAGS) $(CPPFLAGS)
+	@$(CLANG_TIDY) --quiet $* -- $(TOOL_FLAGS) $(UNIT_FLAGS) $(TIDY_FLAGS) \
+		$(CPPFLAGS)
 
 -include $(TOOL_OBJECTS:.o=.d) $(UNIT_OBJECTS:.o=.d)

@@ -155,25 +155,34 @@ def _check_on_host(directory: Path, tally: Tally) -> None:
         _check(tally, what, functools.partial(check, directory))
 
 
+def _check_all(sources: list[str], tally: Tally) -> None:
+    kernel = kernels.packaged("6.1")
+    fetch()
+    # Beside the roots that it is linked from.
+    with tempfile.TemporaryDirectory(dir=HOME) as name, \
+            ThreadPoolExecutor() as pool:
+        directory = Path(name)
+        (directory / "guest/installed").mkdir(parents=True)
+        # In turn, so that the second finds the first's work in ccache.
+        for source in sources:
+            _install_all(source, kernel, directory, tally)
+        using = pool.submit(_use_all, kernel, directory, tally)
+        _check_on_host(directory, tally)
+        using.result()
+
+
 def main() -> int:
     parser = argparse.ArgumentParser("install", description=__doc__)
-    parser.add_argument("--source", choices=_SOURCES, help="only this one")
+    parser.add_argument("--source", choices=(*_SOURCES, "none"),
+                        help="only this one; none leaves the host's checks")
     only = parser.parse_args().source
     tally = Tally()
     try:
-        kernel = kernels.packaged("6.1")
-        fetch()
-        # Beside the roots that it is linked from.
-        with tempfile.TemporaryDirectory(dir=HOME) as name, \
-                ThreadPoolExecutor() as pool:
-            directory = Path(name)
-            (directory / "guest/installed").mkdir(parents=True)
-            # In turn, so that the second finds the first's work in ccache.
-            for source in [only] if only else _SOURCES:
-                _install_all(source, kernel, directory, tally)
-            using = pool.submit(_use_all, kernel, directory, tally)
-            _check_on_host(directory, tally)
-            using.result()
+        if only == "none":
+            with tempfile.TemporaryDirectory() as name:
+                _check_on_host(Path(name), tally)
+        else:
+            _check_all([only] if only else list(_SOURCES), tally)
     except (SetupError, GuestLost) as error:
         tally.add("FAIL", "setting up", str(error))
     return tally.finish()

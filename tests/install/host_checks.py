@@ -45,7 +45,7 @@ def _build_with(directory: Path, compiler: str, *headers: Path) -> None:
     lib = _links(directory / "lib", *(
         libraries / f"lib{name}.so"
         for name in ("json-c", "nl-3", "nl-genl-3", "z")))
-    _make("tool", f"BUILD={directory}", f"CC={compiler}", "CFLAGS=-O1",
+    _make("tool", f"BUILD={directory}", f"CC={compiler}", "CFLAGS=-O0",
           "WITHOUT=kmod elfutils libiberty ncurses libevent",
           f"CPPFLAGS=-isystem {include}",
           f"LDFLAGS=-L{lib} -Wl,--allow-shlib-undefined")

@@ -153,7 +153,8 @@ const struct activity *part_of(const struct activity *merged,
 			       const struct task *thread)
 {
 	const struct activity key = { .thread = thread }, *at = &key;
-	const struct activity **found = vec_find(&merged->parts, &at, by_thread);
+	const struct activity **found =
+		vec_find(&merged->parts, &at, by_thread);
 
 	return found ? *found : NULL;
 }

@@ -65,9 +65,9 @@ static struct culprits sum_up(struct arena *arena, const struct culprits *all,
 	}
 	sums.count = count;
 	vec_for_each(sum, &sums)
-		sum->share = total ? (double)(sum->ns + sum->bios) /
-					     (double)total :
-				     0;
+		sum->share =
+			total ? (double)(sum->ns + sum->bios) / (double)total :
+				0;
 	vec_sort(&sums, largest_first);
 	return sums;
 }

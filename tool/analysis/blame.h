@@ -27,11 +27,13 @@ struct culprits {
 };
 
 struct cpu_blame {
-	uint64_t waited_ns; /* the ledger's runq: the culprits and the next two */
+	uint64_t
+		waited_ns; /* the ledger's runq: the culprits and the next two */
 	uint64_t idle_ns; /* the CPU was idle, or waking up */
 	uint64_t unknown_ns; /* no sample tells */
 	uint64_t own_ns; /* the culprits that are the victim's own */
-	uint64_t inferred_ns; /* waits with no end, put down to who is on their CPU */
+	uint64_t
+		inferred_ns; /* waits with no end, put down to who is on their CPU */
 	uint64_t samples;
 	bool trusted; /* enough samples, for most of the time */
 	struct culprits processes, cgroups; /* largest first */

@@ -151,7 +151,8 @@ static struct ruling rule_on_mutex(const struct waits *waits,
 		};
 	if (explained > lock->ns / 2)
 		return (struct ruling){
-			WAIT_CONTENDED, "a mutex whose holder is busy or stalled"
+			WAIT_CONTENDED,
+			"a mutex whose holder is busy or stalled"
 		};
 	if ((lock > locks->at && stuck_together(lock - 1, lock)) ||
 	    (lock + 1 < locks->at + locks->count &&
@@ -256,9 +257,10 @@ static int by_lock(const void *left, const void *right)
 	return order ? order : compare_objects(a->wait, b->wait);
 }
 
-#define for_each_actor(actor, waits)                                           \
-	for (struct actor *actor = (waits)->actors;                            \
-	     (actor) < (waits)->actors + (waits)->window->module.threads.count; \
+#define for_each_actor(actor, waits)                                  \
+	for (struct actor *actor = (waits)->actors;                   \
+	     (actor) <                                                \
+	     (waits)->actors + (waits)->window->module.threads.count; \
 	     (actor)++)
 
 static void gather_locks(struct waits *waits)
@@ -283,7 +285,8 @@ static void gather_locks(struct waits *waits)
 	}
 	vec_for_each(lock, &waits->locks) {
 		lock->lock = lock;
-		for (size_t i = 0; i < lock->parts.count; i++)
+		for (size_t i = 0; i < lock->parts.count && next < claims.count;
+		     i++)
 			claims.at[next++].wait->lock = lock;
 	}
 }

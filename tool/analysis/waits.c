@@ -17,7 +17,8 @@ struct builder {
 	struct waits *waits;
 	const struct accounts *module;
 	VEC(struct issuer) issuers;
-	const struct disk *busiest; /* of those that are not stacked on others */
+	const struct disk
+		*busiest; /* of those that are not stacked on others */
 	uint64_t busiest_ns, runner_up_ns;
 	VEC(struct evidence) evidence; /* by thread, then object */
 	const struct task **children; /* for each process, a child's thread */
@@ -206,7 +207,8 @@ static void add_unsampled(const struct builder *builder,
 			  const struct task *thread, int state, uint64_t ns)
 {
 	const struct waits *waits = builder->waits;
-	const bool open = state == SATACCT_LOCK && thread->state == SATACCT_LOCK;
+	const bool open = state == SATACCT_LOCK &&
+			  thread->state == SATACCT_LOCK;
 	const struct activity key = {
 		.thread = thread,
 		.state = state,
@@ -241,9 +243,9 @@ static void split_state(const struct builder *builder,
 		struct activity *activity =
 			enter(waits, actor_of(waits, thread), &rows[i].of);
 
-		rows[i].waker.ns = open ? rows[i].of.ns :
-					  portion(ledger_ns, rows[i].of.ns,
-						  sampled_ns);
+		rows[i].waker.ns =
+			open ? rows[i].of.ns :
+			       portion(ledger_ns, rows[i].of.ns, sampled_ns);
 		activity->ns += rows[i].waker.ns;
 		activity->samples += rows[i].of.samples;
 		*vec_push(waits->arena, &activity->wakers) = rows[i].waker;

@@ -43,7 +43,8 @@ struct activity {
 	enum wait_verdict verdict;
 	const char *reason; /* for the verdict; may be NULL */
 	VEC(struct waker) wakers; /* longest first */
-	struct activity_list parts; /* if merged: each thread's own, by thread */
+	struct activity_list
+		parts; /* if merged: each thread's own, by thread */
 	const struct activity *lock; /* of a lock wait: all its waiters' */
 };
 

@@ -338,7 +338,8 @@ void options_print_help(FILE *out, const struct syntax *syntax)
 		name = arena_join(&arena, spec->name, " ",
 				  spec->value ? spec->value : "");
 		lead = arena_printf(&arena, "  %3s --%-15s", letter, name);
-		if (strlen(lead) > HELP_COLUMN || lead[HELP_COLUMN - 1] != ' ') {
+		if (strlen(lead) > HELP_COLUMN ||
+		    lead[HELP_COLUMN - 1] != ' ') {
 			fprintf(out, "%s\n", lead);
 			lead = arena_printf(&arena, "%*s", HELP_COLUMN, "");
 		}

@@ -33,8 +33,9 @@ void ticker_advance(struct ticker *ticker)
 	const uint64_t interval = ticker->interval_ns;
 	const uint64_t next = ticker->deadline_ns + interval;
 
-	ticker->deadline_ns = next + (rise(next, monotonic_ns()) + interval -
-				      1) / interval * interval;
+	ticker->deadline_ns =
+		next + (rise(next, monotonic_ns()) + interval - 1) / interval *
+			       interval;
 }
 
 bool ticker_sleep(const struct ticker *ticker, int fd)

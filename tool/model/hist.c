@@ -66,8 +66,8 @@ uint64_t hist_percentile(const struct hist *hist, double share)
 }
 
 /* Half an octave: narrower bins show a sampler's noise as humps. */
-#define BIN_BUCKETS (SATACCT_OCTAVE / 2)
-#define BINS (SATACCT_BUCKETS / BIN_BUCKETS)
+#define BIN_BUCKETS ((size_t)SATACCT_OCTAVE / 2)
+#define BINS (SATACCT_BUCKETS / (SATACCT_OCTAVE / 2))
 /* A mode has this many samples, and this share of them or of their time. */
 #define MODE_SAMPLES 10
 #define MODE_SHARE 0.05
@@ -104,7 +104,7 @@ bool hist_modes(const struct hist *hist, struct mode modes[2])
 	size_t valley;
 
 	vec_for_each(bucket, &hist->buckets)
-		if (bucket->index < SATACCT_BUCKETS)
+		if (bucket->index / BIN_BUCKETS < BINS)
 			bins[bucket->index / BIN_BUCKETS] += bucket->count;
 	valley = find_valley(bins);
 	vec_for_each(bucket, &hist->buckets) {
@@ -118,8 +118,8 @@ bool hist_modes(const struct hist *hist, struct mode modes[2])
 		if (counts[i] < MODE_SAMPLES)
 			return false;
 		modes[i].share = (double)counts[i] / (double)hist->count;
-		modes[i].ns = hist_percentile(
-			hist, i ? 1 - modes[1].share / 2 : modes[0].share / 2);
+		modes[i].ns = hist_percentile(hist, i ? 1 - modes[1].share / 2 :
+							modes[0].share / 2);
 	}
 	/* A few slow samples matter when they hold much of the time. */
 	return modes[0].share >= MODE_SHARE &&

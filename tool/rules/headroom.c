@@ -101,7 +101,7 @@ static void room_on_disks(struct room *room)
 			top = disk;
 	busy = top ? share(1e6 * known(top->busy_ms), inquiry->system_span_ns) :
 		     0;
-	if (!(busy >= QUIET_SHARE))
+	if (!top || !(busy >= QUIET_SHARE))
 		return;
 	add_figure(room, "disk_busy", busy, UNIT_SHARE);
 	add_clause(

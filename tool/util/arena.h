@@ -37,10 +37,13 @@ const char *arena_join(struct arena *arena, const char *list,
 		size_t count; \
 	}
 
+/* NOLINTNEXTLINE(bugprone-sizeof-expression): the items may be pointers */
+#define VEC_ITEM_SIZE(vec) sizeof(*(vec)->at)
+
 /* Appends a zeroed element and gives its address, good until the next push. */
 #define vec_push(arena, vec)                                                   \
 	((vec)->at =                                                           \
-		 vec_grow(arena, (vec)->at, (vec)->count, sizeof(*(vec)->at)), \
+		 vec_grow(arena, (vec)->at, (vec)->count, VEC_ITEM_SIZE(vec)), \
 	 &(vec)->at[(vec)->count++])
 
 #define vec_for_each(item, vec)                        \
@@ -48,12 +51,12 @@ const char *arena_join(struct arena *arena, const char *list,
 	     (item) && (item) < (vec)->at + (vec)->count; (item)++)
 
 #define vec_sort(vec, compare) \
-	sort_array((vec)->at, (vec)->count, sizeof(*(vec)->at), compare)
+	sort_array((vec)->at, (vec)->count, VEC_ITEM_SIZE(vec), compare)
 
 /* The element equal to @key in a vector sorted by @compare, or NULL. */
 #define vec_find(vec, key, compare)                                           \
 	((__typeof__(*(vec)->at) *)search_array(key, (vec)->at, (vec)->count, \
-						sizeof(*(vec)->at), compare))
+						VEC_ITEM_SIZE(vec), compare))
 
 typedef int compare_fn(const void *a, const void *b);
 

@@ -36,7 +36,8 @@ start() { # NAME COMMAND...
 
 # Starts `work team` under a name, which is also the file for its account.
 team() { # NAME ARGUMENT...
-	start "$1" work team -n "$@" >"$1"
+	local account="$1"
+	start "$1" work team -n "$@" >"$account"
 	TEAMS="${TEAMS:-} $!"
 }
 
