@@ -143,13 +143,15 @@ def a_waker_on_another_cpu_is_known(guest):
     """An idle CPU is woken by an interrupt, which is only the messenger."""
     out = guest.run(f"""
         load
-        work team -t 1000 taker=1 +cpu:0 take:0 \\
+        work team -t 3000 taker=1 +cpu:0 take:0 \\
             giver=1 +cpu:1 sleep:20 give:0:1 >own
         {SAVE}
     """)
     taker = thread(out, "taker")["id"]
+    waited = int(thread(out, "taker")["lock_ns"])
+    at_least(waited, 100 * MS)
     at_least(blamed(out, "wake", thread_id=taker, call="futex",
-                    by_thread_id=thread(out, "giver")["id"]), 500 * MS)
+                    by_thread_id=thread(out, "giver")["id"]), waited / 2)
     equal(blamed(out, "wake", thread_id=taker, call="futex",
                  by_interrupt="1"), 0)
 

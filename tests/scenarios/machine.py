@@ -111,18 +111,18 @@ def memory_with_200_threads(guest):
 def memory_follows_the_formula(guest):
     """That of docs/cost.md, for a process of ten threads in each cgroup."""
     out = guest.run("""
-        load
+        load blame=0
         satacct status --json >before
-        start parked work park 1000 $CGROUP/crowd 100
-        sleep 2
+        work park 1000 $CGROUP/crowd 100 &
+        sleep 30 # polling would leave rows of its own
         satacct status --json >after
     """)
     before, after = (out.json(name)["memory_bytes"]
                      for name in ("before", "after"))
     formula = 1000 * 704 + 100 * (192 + 384 + 72 + 5824)
-    # The CPU takes a few histograms of its own, and blame a few rows.
+    # The CPU takes a few histograms of its own; paths and we fit one more.
     at_least(after - before, formula)
-    at_most(after - before, formula + 8 * 5824 + 500 * 128)
+    at_most(after - before, formula + 8 * 5824)
 
 
 @scenario()

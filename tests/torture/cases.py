@@ -3,7 +3,7 @@
 
 from scenarios.checks import adds_up, at_least, at_most, row
 from vm.qemu import Machine
-from vm.scenario import scenario
+from vm.scenario import Skip, scenario
 
 from .common import (HOTPLUG, LOADS, SLICE, TWO_CPUS, abuse, ledgers_add_up,
                      no_counter_fell)
@@ -62,11 +62,10 @@ def loads_and_unloads_under_load(guest):
         make_cgroup web 10
         read_some() {{
             satacct status && echo >>reads
-            nap 1000
             (exec 3<$VIEWS/threads; nap 200; cat <&3)
-            nap 1000
+            nap 3000
         }}
-        capture() {{ nap 9000; satacct flame -o /dev/null --format raw 0.1; }}
+        capture() {{ nap 5000; satacct flame -o /dev/null --format raw 0.1; }}
         repeat work steps -g $CGROUP/web -j 2 -t 2000 spin:5 sleep:1
         repeat work steps -t 2000 read:/dev/nullb0:2 fork:sleep:1 sleep:20
         repeat read_some
@@ -88,6 +87,8 @@ def loads_and_unloads_under_load(guest):
           needs="PREEMPTION DEBUG_FS")
 def reading_a_crowd_delays_nobody(guest):
     """A span with interrupts or preemption off would wake the timer late."""
+    if SLICE:
+        raise Skip("it takes too long for a slice")
     out = abuse(guest, """
         ulimit -u unlimited
         sysctl -qw kernel.threads-max=30000

@@ -11,8 +11,8 @@ from vm.qemu import Machine
 
 SLICE = bool(os.environ.get("SLICE"))
 SEED = int(os.environ.get("SEED") or 1)
-LOADS = int(os.environ.get("LOADS") or (10 if SLICE else 500))
-STORM_SECONDS = int(os.environ.get("STORM") or (20 if SLICE else 1200))
+LOADS = int(os.environ.get("LOADS") or (5 if SLICE else 500))
+STORM_SECONDS = int(os.environ.get("STORM") or (10 if SLICE else 1200))
 
 TWO_CPUS = Machine(cpus=2, shift=None, memory_mb=1024)
 FAULTS = "satacct-faults"

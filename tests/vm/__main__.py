@@ -46,10 +46,10 @@ def _test(options: argparse.Namespace, directory: Path) -> int:
             refusals.check(kernel, tally)
     plan = dict.fromkeys(targets, chosen)
     if options.brief:
-        fewer = [each for each in chosen if not each.is_of_the_tool]
+        fewer = [each for each in chosen if not each.once_is_enough]
         plan.update(dict.fromkeys(targets[1:], fewer))
-        say(f"{len(chosen) - len(fewer)} scenarios of the tool's reasoning "
-            f"run on {targets[0].name} alone")
+        say(f"{len(chosen) - len(fewer)} scenarios run on {targets[0].name} "
+            "alone")
     runner.run_scenarios(plan, directory, options.jobs, tally)
     return tally.finish()
 
@@ -102,7 +102,7 @@ def _parser() -> argparse.ArgumentParser:
     test.add_argument("patterns", nargs="*", help="parts of scenario names")
     test.add_argument("--list", action="store_true", help="only name them")
     test.add_argument("--brief", action="store_true",
-                      help="try the tool's reasoning on the first kernel only")
+                      help="run some on the first kernel only")
     test.add_argument("-j", "--jobs", type=int, default=os.cpu_count(),
                       help="guests at once")
     test.add_argument("--unit-tests", type=Path, metavar="PROGRAM",

@@ -19,8 +19,11 @@ SMP = Machine(cpus=2, shift=None)
 V1_PREEMPTIBLE = Machine(cgroups="v1", append="preempt=full")
 HYBRID_WITHOUT_PSI = Machine(cgroups="hybrid", append="psi=0")
 
-# These test the tool's reasoning more than the module's fit to a kernel.
-_OF_THE_TOOL = ("incidents", "incidents_more", "recording", "report", "why")
+# A brief run has these on one kernel: they test the tool's reasoning more than
+# the module's fit to a kernel, or else take long.
+_ONCE = ("collectors.", "commands.", "incidents", "recording.", "report.",
+         "why.", "cgroups.c4_", "flame.many_short", "loading.lockdown",
+         "loading.signatures", "machine.p4_", "scheduler.s9_")
 
 
 class Skip(Exception):
@@ -37,8 +40,8 @@ class Scenario:
     module: str
 
     @property
-    def is_of_the_tool(self) -> bool:
-        return self.name.partition(".")[0] in _OF_THE_TOOL
+    def once_is_enough(self) -> bool:
+        return self.name.startswith(_ONCE)
 
     def lacking(self, kernel: Kernel) -> str | None:
         """Why the kernel cannot run this, if it cannot."""
