@@ -52,12 +52,15 @@ def status_gives_the_rates_of_events(guest):
         slow_disk 0 64 irqmode=0
         load
         work pingpong 5000 >own
+        satacct status --json >switched
         work steps read:/dev/nullb0:1000 >/dev/null
-        satacct status --json >status
+        satacct status --json >read
     """)
-    status = out.json("status")
-    counts = {name: rate * status["window_ns"] / 1e9
-              for name, rate in status["rates"].items()}
-    near(counts["turns"], out.json("own")["switches"], OF_SCHEDSTAT)
-    near(counts["requests"], 1000, 0.001)
-    at_least(counts["wakeups"], 5000)
+
+    def count(file, name):
+        status = out.json(file)
+        return status["rates"][name] * status["window_ns"] / 1e9
+
+    near(count("switched", "turns"), out.json("own")["switches"], OF_SCHEDSTAT)
+    near(count("read", "requests"), 1000, 0.001)
+    at_least(count("switched", "wakeups"), 5000)

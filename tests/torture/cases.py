@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """Full tables, CPUs that come and go, loading under load, and crowds."""
 
-from scenarios.checks import adds_up, at_least, at_most, row
+from scenarios.checks import adds_up, at_least, at_most, equal, row
 from vm.qemu import Machine
 from vm.scenario import Skip, scenario
 
@@ -33,7 +33,8 @@ def every_table_overflows(guest):
         at_least(status["lost"][table], 1)
     ledgers_add_up(out.text("threads"))
     adds_up(out.json("later"))
-    at_least(row(out.json("later"), pid=1)["wall_ns"], 1e9)
+    equal(row(out.json("later"), pid=1)["wall_ns"],
+          out.json("later")["window_ns"])
 
 
 @scenario(TWO_CPUS, needs=f"{DISK} HOTPLUG_CPU CFS_BANDWIDTH")

@@ -352,14 +352,8 @@ END_TEST
 START_TEST(awkward_names_stay_apart)
 {
 	static const char *const names[] = {
-		"/a\"b\\c\nd",
-		"/\xff",
-		"/\xfe",
-		"/\xef\xbf\xbd"
-		"ff",
-		"/a\\x2db",
-		"/other",
-		"/\xc3\xa9\x1b[",
+		"/a\"b\\c\nd", "/\xff",	 "/\xfe",	   "/\357\277\275ff",
+		"/a\\x2db",    "/other", "/\xc3\xa9\x1b[",
 	};
 	struct snapshot now = module_at(S);
 

@@ -51,9 +51,12 @@ def command(kernel: Kernel, initramfs: Path, machine: Machine) -> list[str]:
                f"127.0.0.1:{machine.forward[0]}-:{machine.forward[1]}",
                "-device", "e1000,netdev=net,romfile="
                ] if machine.forward else []
+    # Without ACPI, the firmware lists only the first core of each socket.
+    cpus = str(machine.cpus) + ("" if architecture.kbuild or kernel.has("ACPI")
+                                else f",sockets={machine.cpus}")
     # setpriv has the kernel end QEMU when we end, however that happens.
     return ["setpriv", "--pdeathsig", "KILL", *architecture.qemu, *clock,
-            "-smp", str(machine.cpus), "-m", str(machine.memory_mb),
+            "-smp", cpus, "-m", str(machine.memory_mb),
             "-nodefaults", "-display", "none", "-no-reboot", *network,
             "-serial", "stdio", "-kernel", str(kernel.image),
             "-initrd", str(initramfs), "-append",

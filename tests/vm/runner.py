@@ -24,6 +24,7 @@ from .scenario import Scenario, Skip
 
 # A boot costs as much as twenty scenarios, but guests run side by side.
 _SCENARIOS_PER_GUEST = 40
+_RETRIES = 3  # after a slip of the emulator
 
 
 class Tally:
@@ -112,7 +113,7 @@ def _emulator_slipped(guest: Guest, error: GuestLost) -> bool:
 
 
 def _run_until_lost(guest: Guest, pending: list[Scenario],
-                    retried: set[str], tally: Tally) -> None:
+                    retried: list[str], tally: Tally) -> None:
     verdict = ""
     while pending and verdict != "LOST":
         scenario, start = pending.pop(0), time.monotonic()
@@ -120,9 +121,9 @@ def _run_until_lost(guest: Guest, pending: list[Scenario],
             verdict, detail = _judge(guest, scenario)
         except GuestLost as error:
             if (_emulator_slipped(guest, error)
-                    and scenario.name not in retried):
+                    and retried.count(scenario.name) < _RETRIES):
                 say(f"Running {scenario.name} once more: {error}")
-                retried.add(scenario.name)
+                retried.append(scenario.name)
                 pending.insert(0, scenario)
                 return
             verdict, detail = "LOST", str(error)
@@ -132,7 +133,7 @@ def _run_until_lost(guest: Guest, pending: list[Scenario],
 
 def _run_batch(batch: _Batch, tally: Tally) -> None:
     pending = list(batch.scenarios)
-    retried: set[str] = set()
+    retried: list[str] = []
     while pending:
         try:
             guest = Guest(batch.kernel, batch.archive, batch.machine)
