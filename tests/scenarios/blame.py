@@ -126,10 +126,14 @@ def a_flood_is_sampled_at_a_bounded_rate(guest):
         {SAVE}
     """)
     nothing_lost(out.json("status"))
-    for name, reads in ("many", 20000), ("few", 10000):
-        near(blamed(out, "disk", "bios",
-                    by_process_id=thread(out, name)["process_id"]),
-             reads, OF_SAMPLED_SHARE)
+    near(blamed(out, "disk", "bios"), 30000, OF_SCHEDSTAT)
+    # The first 128 samples weigh one bio each, and say nothing of shares.
+    samples = blamed(out, "disk", "count") - 128
+    at_least(samples, 100)
+    standard_error = (2 / samples) ** 0.5  # of a third, over that third
+    near(blamed(out, "disk", "bios",
+                by_process_id=thread(out, "few")["process_id"]),
+         10000, 4 * standard_error)
     at_most(blamed(out, "disk", "count"), 2000)
     at_most(blamed(out, "wake", "count", state="pipe"), 2000)
     near(blamed(out, "wake", state="pipe"),
