@@ -76,7 +76,7 @@ STORM = f"""
 @scenario(TWO_CPUS, needs=NEEDS)
 def everything_at_once(guest):
     """The baseline follows a short storm, which fills the module's rings."""
-    warm_up = "" if SLICE else f"storm 60; work forks 600 0; {SETTLE}"
+    warm_up = "" if SLICE else f"storm 60; work forks 512 0; {SETTLE}"
     out = abuse(guest, STORM + f"""
     load
     {warm_up}
