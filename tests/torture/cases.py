@@ -22,7 +22,11 @@ def every_table_overflows(guest):
             READERS="${READERS:-} $!"
         done
         wait $READERS
-        work cgroups $CGROUP/brief 50
+        # This shell has a record, which each move wants a new cgroup's for.
+        mkdir $(seq 100 | sed "s,^,$CGROUP/stop,")
+        for group in $CGROUP/stop* $CGROUP; do
+            echo 0 >$group/cgroup.procs
+        done
         satacct status --json >status
         cat $VIEWS/threads >threads
         satacct offcpu --json 1 1 >later
