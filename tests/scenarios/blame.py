@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """The module's rows of blame, as debugfs shows them."""
 
-from vm.scenario import SMP, scenario
+from vm.scenario import SMP, Skip, scenario
 
 from .checks import (MS, OF_SCHEDSTAT, at_least, at_most, blocked, diskstats,
                      equal, near, nothing_lost, row, rows)
@@ -48,6 +48,8 @@ def holders_are_blamed_by_their_time(guest):
 @scenario(needs="DEBUG_FS")
 def a_crowd_is_not_blamed_for_the_hog_before_it(guest):
     """Most of the hundred run only after dozens of the others' brief turns."""
+    if guest.kernel.has("PREEMPT_RT"):
+        raise Skip("the hog holds up the timers that would wake the crowd")
     out = guest.run(f"""
         load
         work team -n crowd -t 3000 sleeper=100 sleep:100 >own &
