@@ -59,7 +59,7 @@ test-fleet:
 
 torture:
 	@scripts/need-packages $(GUEST_DEBS) fio stress-ng \
-		$(if $(KERNELS),$(if $(findstring arm,$(KERNELS)),$(ARM_DEBS)),$(ARM_DEBS))
+		$(if $(findstring arm,$(KERNELS)),$(ARM_DEBS))
 	@$(BUILD_NOW) tool
 	@$(PYTHON) -m torture --kernels '$(KERNELS)' $(ONLY)
 

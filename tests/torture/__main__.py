@@ -24,7 +24,7 @@ def main() -> int:
     if not chosen:
         raise SetupError("no scenario has such a name")
     targets = [kernels.packaged(name) for name in
-               options.kernels.replace(",", " ").split() or kernels.TORTURED]
+               options.kernels.replace(",", " ").split() or ["torture"]]
     tally = runner.Tally()
     with tempfile.TemporaryDirectory(prefix="satacct-") as directory:
         runner.run_scenarios(dict.fromkeys(targets, chosen), Path(directory),

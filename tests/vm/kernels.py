@@ -88,7 +88,6 @@ FROM_SOURCE = {
     "torture-rt": FromSource(("x86", "checked"), "6.12", "trixie"),
     "torture-armv7": FromSource(("checked",), architecture=ARMV7),
 }
-TORTURED = ("torture", "torture-rt", "torture-armv7")
 MATRIX = (*PACKAGED, "appliance", "minimal")
 DEFAULT = ("5.10", "6.1", "newest")
 
@@ -168,7 +167,7 @@ def packaged(name: str) -> Kernel:
         return _from_source(name)
     if name not in PACKAGED:
         raise SetupError(f"no kernel '{name}': use "
-                         + ", ".join((*MATRIX, *TORTURED)))
+                         + ", ".join((*PACKAGED, *FROM_SOURCE)))
     entry = PACKAGED[name]
     root, release = debian.fetch(CACHE / name, entry.suite, entry.flavour,
                                  entry.architecture.debian, entry.tools,
