@@ -53,7 +53,7 @@ def each_site_fails(guest):
     at_least(len(sites), 8)
     if not SLICE:
         assert not out.text("unfinished").strip(), "more sites than rounds"
-        contains(" ".join(callers), "sa_capture_create", "sa_stream_create")
+        contains(" ".join(callers), "sa_capture_start", "sa_stream_create")
 
 
 @scenario(TWO_CPUS, needs="FAILSLAB DEBUG_FS")

@@ -5,7 +5,7 @@ from scenarios.checks import adds_up, at_least, at_most, equal, row
 from vm.qemu import Machine
 from vm.scenario import Skip, scenario
 
-from .common import (HOTPLUG, LOADS, QUIET, SLICE, TWO_CPUS, abuse,
+from .common import (HOTPLUG, LOADS, SLICE, TWO_CPUS, abuse,
                      ledgers_add_up, no_counter_fell)
 
 DISK = "BLK_DEV_NULL_BLK DEBUG_FS"
@@ -88,7 +88,7 @@ def loads_and_unloads_under_load(guest):
     adds_up(out.json("report"))
 
 
-@scenario(Machine(append=f"preempt=full {QUIET}", memory_mb=1536),
+@scenario(Machine(append="preempt=full", memory_mb=1536),
           needs="PREEMPTION DEBUG_FS")
 def reading_a_crowd_delays_nobody(guest):
     """A span with interrupts or preemption off would wake the timer late."""

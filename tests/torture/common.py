@@ -14,10 +14,7 @@ SEED = int(os.environ.get("SEED") or 1)
 LOADS = int(os.environ.get("LOADS") or (5 if SLICE else 500))
 STORM_SECONDS = int(os.environ.get("STORM") or (10 if SLICE else 1200))
 
-# Lockdep faults 6.1's own serial console for any line from an interrupt, so
-# warnings go only to the log, which is what is judged.
-QUIET = "loglevel=4"
-TWO_CPUS = Machine(cpus=2, shift=None, append=QUIET, memory_mb=1024)
+TWO_CPUS = Machine(cpus=2, shift=None, memory_mb=1024)
 FAULTS = "satacct-faults"
 # Seconds on the host, for hangs only: a checked kernel is ten times slower.
 PATIENCE = 900
