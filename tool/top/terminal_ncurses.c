@@ -214,8 +214,7 @@ static int translate(int code)
 int terminal_wait(uint64_t due_ns)
 {
 	const uint64_t left = rise(monotonic_ns(), due_ns);
-	const struct timespec timeout = { (time_t)(left / NS_PER_S),
-					  (long)(left % NS_PER_S) };
+	const struct timespec timeout = timespec_of(left);
 	struct pollfd input = { STDIN_FILENO, POLLIN, 0 };
 	sigset_t all, usual;
 	int code;
