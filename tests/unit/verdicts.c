@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Verdicts from the module's measured waits: busy alone is not saturated. */
+#include <string.h>
+
 #include "analysis/use.h"
 #include "unit.h"
 
@@ -55,6 +57,30 @@ START_TEST(one_read_outstanding_is_busy)
 
 	add_disk(&window, 100, 5000);
 	assert_verdict(use_row(use_of(&window), "disk", "d"), "busy");
+}
+END_TEST
+
+START_TEST(a_stuck_count_is_no_idle_disk)
+{
+	struct sys_disk first = { .name = "d" }, second = first;
+	struct snapshot before = module_at(NS_PER_S);
+	struct snapshot after = module_at(2 * NS_PER_S);
+	struct json_object *use;
+	struct window window;
+
+	second.requests[0] = 100;
+	second.weighted_ms = _i ? 990 : 3;
+	*vec_push(&test_arena, &before.system.disks) = first;
+	*vec_push(&test_arena, &after.system.disks) = second;
+	before.clock_ns = NS_PER_S;
+	after.clock_ns = 2 * NS_PER_S;
+	after.has_system = true;
+	window_make(&window, &before, &after);
+	use = use_of(&window);
+	assert_verdict(use_row(use, "disk", "d"), _i ? "unknown" : "ok");
+	ck_assert_int_eq(
+		!!strstr(json_object_to_json_string(use), "stands still"), _i);
+	window_free(&window);
 }
 END_TEST
 
@@ -150,6 +176,7 @@ TEST_GROUP("verdicts")
 {
 	tcase_add_test(tests, a_queue_that_diskstats_misses);
 	tcase_add_test(tests, one_read_outstanding_is_busy);
+	tcase_add_loop_test(tests, a_stuck_count_is_no_idle_disk, 0, 2);
 	tcase_add_test(tests, batches_on_a_parallel_disk_are_no_queue);
 	tcase_add_test(tests, many_bios_in_flight_are_no_queue);
 	tcase_add_test(tests, errors_outrank_a_queue);

@@ -61,7 +61,7 @@ def command(kernel: Kernel, initramfs: Path, machine: Machine) -> list[str]:
             "-serial", "stdio", "-kernel", str(kernel.image),
             "-initrd", str(initramfs), "-append",
             f"{architecture.append} {_APPEND} CGROUPS={machine.cgroups} "
-            f"{machine.append}"]
+            f"COUNTED={machine.shift is not None} {machine.append}"]
 
 
 class Console:

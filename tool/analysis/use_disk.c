@@ -9,6 +9,7 @@
 #include "analysis/use_row.h"
 
 #define SECTOR_BYTES 512
+#define STUCK "the kernel's count of this disk's busy time stands still"
 
 /* All operations of a disk, or of several, as the module measured them. */
 struct load {
@@ -88,7 +89,7 @@ static void use_disk(struct use *use, const struct sys_disk *disk,
 
 	busy = use_figure(use, &row->utilisation, "busy",
 			  share(known(disk->busy_ms), span_ms), UNIT_SHARE,
-			  NO_BASELINE);
+			  disk->weighted_ms == ABSENT ? NO_BASELINE : STUCK);
 	add_traffic(use, row, disk);
 	use_detail(use, &row->utilisation, "in_progress",
 		   ratio(known(disk->weighted_ms), span_ms), UNIT_REQUESTS,

@@ -2,6 +2,9 @@
 /* Choosing the baseline for a window. */
 #include "model/window.h"
 
+/* Less time in requests may have fallen between two of the kernel's ticks. */
+#define STUCK_AFTER_MS 50
+
 /* Captures carry their own clock, which says how far apart they were taken. */
 static uint64_t system_span(const struct snapshot *before,
 			    const struct snapshot *after)
@@ -11,6 +14,19 @@ static uint64_t system_span(const struct snapshot *before,
 	if (after->digest && uptime && uptime != ABSENT)
 		return uptime;
 	return rise(before->clock_ns, after->clock_ns);
+}
+
+/*
+ * A 32-bit kernel counts no busy time for a disk that it set up while jiffies
+ * had its top bit set, as in the five minutes after boot, until that changes.
+ */
+static void drop_stuck_busy_times(struct system *system)
+{
+	vec_for_each(disk, &system->disks)
+		if (!disk->busy_ms && disk->weighted_ms != ABSENT &&
+		    disk->weighted_ms >= STUCK_AFTER_MS &&
+		    disk->weighted_ms >= system->span_ns / NS_PER_MS / 10)
+			disk->busy_ms = ABSENT;
 }
 
 void window_make(struct window *window, const struct snapshot *before,
@@ -30,6 +46,7 @@ void window_make(struct window *window, const struct snapshot *before,
 		system_subtract(&window->arena, &window->system,
 				&before->system, &after->system);
 		window->system.span_ns = system_span(before, after);
+		drop_stuck_busy_times(&window->system);
 	}
 	window->length_ns = window->system.span_ns;
 	if (after->module_missing)

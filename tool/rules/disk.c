@@ -60,10 +60,16 @@ static void add_stake(const struct inquiry *inquiry, struct stake *stakes,
 	stakes[program - inquiry->programs.at].here += here ? amount : 0;
 }
 
+static double busy_ns_at_most(const struct sys_disk *disk)
+{
+	return 1e6 * or_none(disk->busy_ms == ABSENT ? disk->weighted_ms :
+						       disk->busy_ms);
+}
+
 static bool is_only_active_disk(const struct inquiry *inquiry, const char *name)
 {
 	vec_for_each(disk, &inquiry->system->disks)
-		if (or_none(disk->busy_ms) * 1e6 >= STALLS * inquiry->span_ns &&
+		if (busy_ns_at_most(disk) >= STALLS * inquiry->span_ns &&
 		    !disk_lies_on(inquiry, disk->name, name) &&
 		    !disk_lies_on(inquiry, name, disk->name))
 			return false;
