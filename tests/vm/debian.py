@@ -129,23 +129,35 @@ def fetch(directory: Path, suite: str, flavour: str, architecture: str,
     return root, stamp.read_text()
 
 
+def _unpacked(directory: Path, suite: str, how: tuple[str, ...],
+              packages: tuple[str, ...]) -> Path:
+    root, state = directory / "root", directory / "apt"
+    with locked(directory):
+        if not root.exists():
+            say(f"Fetching Debian {suite}'s {' and '.join(packages)} into "
+                f"{directory}")
+            shutil.rmtree(state, ignore_errors=True)
+            apt = _Apt(state, suite, run("dpkg", "--print-architecture")
+                       .strip())
+            apt("apt-get", *how, *packages)
+            _unpack(apt.archives, state / "root")
+            (state / "root").rename(root)
+            shutil.rmtree(state)
+    return root
+
+
 def programs(directory: Path, suite: str, package: str) -> Path:
     """The directory of one package's programs, which the host can run.
 
     Installing a server's package would start it as a service.
     """
-    root, state = directory / "root", directory / "apt"
-    with locked(directory):
-        if not root.exists():
-            say(f"Fetching Debian {suite}'s {package} into {directory}")
-            shutil.rmtree(state, ignore_errors=True)
-            apt = _Apt(state, suite, run("dpkg", "--print-architecture")
-                       .strip())
-            apt("apt-get", "download", package)
-            _unpack(apt.archives, state / "root")
-            (state / "root").rename(root)
-            shutil.rmtree(state)
-    return root / "usr/bin"
+    return _unpacked(directory, suite, ("download",), (package,)) / "usr/bin"
+
+
+def with_libraries(directory: Path, suite: str, *packages: str) -> Path:
+    """A root that holds the packages and all that they depend on."""
+    return _unpacked(directory, suite,
+                     ("install", "--download-only", "--yes"), packages)
 
 
 def run_inside(root: Path, directory: Path, *command: str) -> str:

@@ -1,13 +1,17 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """Starts QEMU and carries lines to and from the guest's serial console."""
 
+import functools
 import os
+import re
 import select
 import subprocess
 import time
 from dataclasses import dataclass
 from pathlib import Path
 
+from . import debian
+from .host import CACHE, run
 from .kernels import Kernel
 
 # Stall detectors would report a busy host, or the guest time that races by
@@ -40,6 +44,22 @@ class Machine:
             raise ValueError("several CPUs boot only in real time: shift=None")
 
 
+@functools.cache
+def _parallel_emulator(name: str) -> tuple[str, ...]:
+    """Before QEMU 8.1, a CPU can go on running code that another has changed.
+    The breakpoint by which the kernel patches itself then kills or hangs it.
+    """
+    version = re.findall(r"\d+", run(name, "--version"))[:2]
+    if tuple(map(int, version)) >= (8, 1):
+        return (name,)
+    root = debian.with_libraries(CACHE / "qemu", "trixie", "qemu-system-x86",
+                                 "qemu-system-arm")
+    loader = next(root.glob("usr/lib/*/ld-linux-*"))
+    return (str(loader), "--library-path", str(loader.parent),
+            f"{root}/usr/bin/{name}", "-L", f"{root}/usr/share/qemu",
+            "-L", f"{root}/usr/share/seabios")
+
+
 def command(kernel: Kernel, initramfs: Path, machine: Machine) -> list[str]:
     """QEMU, with the guest's serial console on its stdin and stdout."""
     architecture = kernel.architecture
@@ -54,8 +74,10 @@ def command(kernel: Kernel, initramfs: Path, machine: Machine) -> list[str]:
     # Without ACPI, the firmware lists only the first core of each socket.
     cpus = str(machine.cpus) + ("" if architecture.kbuild or kernel.has("ACPI")
                                 else f",sockets={machine.cpus}")
+    name, *board = architecture.qemu
+    emulator = _parallel_emulator(name) if machine.cpus > 1 else (name,)
     # setpriv has the kernel end QEMU when we end, however that happens.
-    return ["setpriv", "--pdeathsig", "KILL", *architecture.qemu, *clock,
+    return ["setpriv", "--pdeathsig", "KILL", *emulator, *board, *clock,
             "-smp", cpus, "-m", str(machine.memory_mb),
             "-nodefaults", "-display", "none", "-no-reboot", *network,
             "-serial", "stdio", "-kernel", str(kernel.image),

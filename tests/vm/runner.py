@@ -24,7 +24,6 @@ from .scenario import Scenario, Skip
 
 # A boot costs as much as twenty scenarios, but guests run side by side.
 _SCENARIOS_PER_GUEST = 40
-_RETRIES = 3  # after a slip of the emulator
 
 
 class Tally:
@@ -107,25 +106,14 @@ def _judge(guest: Guest, scenario: Scenario) -> tuple[str, str]:
     return verdict, detail
 
 
-def _emulator_slipped(guest: Guest, error: GuestLost) -> bool:
-    """QEMU can run a breakpoint that another CPU has just patched out."""
-    return guest.machine.cpus > 1 and "int3: 0000" in str(error)
-
-
 def _run_until_lost(guest: Guest, pending: list[Scenario],
-                    retried: list[str], tally: Tally) -> None:
+                    tally: Tally) -> None:
     verdict = ""
     while pending and verdict != "LOST":
         scenario, start = pending.pop(0), time.monotonic()
         try:
             verdict, detail = _judge(guest, scenario)
         except GuestLost as error:
-            if (_emulator_slipped(guest, error)
-                    and retried.count(scenario.name) < _RETRIES):
-                say(f"Running {scenario.name} once more: {error}")
-                retried.append(scenario.name)
-                pending.insert(0, scenario)
-                return
             verdict, detail = "LOST", str(error)
         tally.add(verdict, f"{guest.kernel.name:6} {scenario.name} "
                   f"({time.monotonic() - start:.1f} s)", detail)
@@ -133,7 +121,6 @@ def _run_until_lost(guest: Guest, pending: list[Scenario],
 
 def _run_batch(batch: _Batch, tally: Tally) -> None:
     pending = list(batch.scenarios)
-    retried: list[str] = []
     while pending:
         try:
             guest = Guest(batch.kernel, batch.archive, batch.machine)
@@ -143,7 +130,7 @@ def _run_batch(batch: _Batch, tally: Tally) -> None:
                       str(error), len(pending))
             return
         with contextlib.closing(guest):
-            _run_until_lost(guest, pending, retried, tally)
+            _run_until_lost(guest, pending, tally)
 
 
 def _plan(kernel: Kernel, scenarios: list[Scenario], directory: Path,
