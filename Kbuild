@@ -2,13 +2,13 @@
 SATACCT_VERSION := 0.1.0
 
 obj-m := satacct.o
-satacct-y := $(addprefix module/, main.o blame.o cause.o cgroup.o clues.o \
-	collectors.o cpu.o health.o histogram.o hook.o ledger.o memory.o \
-	process.o scan.o sched.o snapshot.o stream.o thread.o throttle.o \
-	witness.o worker.o compat/syscalls.o)
+satacct-y := $(addprefix module/, main.o anchor.o blame.o cause.o cgroup.o \
+	clues.o collectors.o cpu.o health.o histogram.o hook.o ledger.o \
+	memory.o process.o scan.o sched.o snapshot.o stream.o thread.o \
+	throttle.o witness.o worker.o compat/syscalls.o)
 satacct-y += $(addprefix module/, capture.o device.o pace.o sample.o \
 	sampler.o space.o compat/stack.o)
-satacct-$(CONFIG_BLOCK) += module/block.o module/disk.o module/flight.o
+satacct-$(CONFIG_BLOCK) += $(addprefix module/, bio.o block.o disk.o flight.o)
 satacct-$(CONFIG_NET) += module/netlink.o
 satacct-$(CONFIG_DEBUG_FS) += module/debugfs.o module/text.o
 satacct-y += $(if $(SATACCT_FAULTS),module/fault.o)

@@ -10,11 +10,10 @@
  * hand, and note the earlier time under the bio until its request is issued. The
  * same note serves where the kernel makes no stamp, and across a requeue.
  *
- * Bio-based devices (dm, md) have no requests; their bios get a total only.
- *
  * These probes run in any context, and completions nest on one CPU, so whatever
- * writes a record does so with interrupts off.
+ * writes a record does so with interrupts off, or through sa_count() alone.
  */
+#include "bio.h"
 #include "block.h"
 #include "clock.h"
 #include "cpu.h"
@@ -23,29 +22,12 @@
 #include "hook.h"
 #include "sampler.h"
 #include "thread.h"
-#include "witness.h"
 
 /* What the notes on a request's bios said. */
 struct history {
 	u64 submitted;
 	bool failed;
 };
-
-static __always_inline void add_time(struct sa_disk_op *op,
-				     struct sa_disk_op_cpu *on_cpu,
-				     enum sa_disk_time time, u64 ns)
-{
-	sa_histogram_add(&op->times[time], &on_cpu->times[time], ns);
-}
-
-static void tell_if_slow(const struct sa_disk *disk,
-			 struct satacct_slow_request request)
-{
-	if (request.total_ns < (u64)atomic64_read(&sa_slow_request_ns))
-		return;
-	memcpy(request.disk, disk->name, sizeof(request.disk) - 1);
-	sa_sample_request(&request);
-}
 
 static void drop_note(struct sa_flight *note)
 {
@@ -118,14 +100,14 @@ static noinline void note_submission(const struct bio *bio,
 	local_irq_restore(flags);
 }
 
-static void on_request_allocated(void *unused, SA_GETRQ_ARGS)
+static notrace void on_request_allocated(void *unused, SA_GETRQ_ARGS)
 {
 	struct sa_thread *submitter = this_cpu_read(sa_cpus.running);
 
 	if (unlikely(!bio))
 		return;
-	if (unlikely((submitter && submitter->clues.submit_stalled_at) ||
-		     !sa_queue_stamps_requests(sa_bio_disk(bio)->queue)))
+	if (unlikely(!sa_queue_stamps_requests(sa_bio_disk(bio)->queue)) ||
+	    (likely(submitter) && unlikely(submitter->clues.submit_stalled_at)))
 		note_submission(bio, submitter);
 }
 
@@ -150,18 +132,36 @@ static __always_inline struct history stamped(const struct request *request,
 	return (struct history){ .submitted = stamp - 1 < now ? stamp : now };
 }
 
-static noinline void issue_slowly(struct request *request, u64 now)
+/* With preemption off, as is the next. */
+static __always_inline bool quick_clock(u64 *now)
+{
+	if (SA_HAS_TICKS)
+		return sa_anchor_read(this_cpu_ptr(&sa_cpus.block_anchor), now);
+	*now = sa_block_clock();
+	return true;
+}
+
+static u64 anchoring_clock(void)
+{
+	return sa_anchor_set(this_cpu_ptr(&sa_cpus.block_anchor),
+			     sa_block_clock());
+}
+
+static noinline void issue_slowly(struct request *request)
 {
 	const enum satacct_op op = sa_request_op(request);
-	struct history history = stamped(request, now);
 	struct sa_flight *flight;
+	struct history history;
 	struct sa_disk *disk;
 	unsigned long flags;
+	u64 now;
 
 	if (sa_request_passthrough(request) ||
 	    (!SA_SEES_FLUSHES && op == SATACCT_OP_FLUSH))
 		return;
 	local_irq_save(flags);
+	now = anchoring_clock();
+	history = stamped(request, now);
 	disk = sa_disk_get(sa_request_disk(request));
 	if (disk) {
 		if (atomic_read(&disk->waiting_bios))
@@ -176,33 +176,32 @@ static noinline void issue_slowly(struct request *request, u64 now)
 }
 
 /* The usual case of issue_slowly(), in code that calls nothing. */
-static __always_inline bool issue_quickly(struct request *request, u64 now)
+static __always_inline bool issue_quickly(struct request *request)
 {
 	const enum satacct_op op = sa_request_plain_op(request);
-	struct sa_flight *flight = sa_flight_home(&sa_requests, request);
+	struct sa_flight *flight;
 	struct sa_disk *disk;
+	u64 now;
 
-	if (unlikely(op > SATACCT_OP_WRITE))
+	if (unlikely(op > SATACCT_OP_WRITE || !quick_clock(&now)))
 		return false;
 	disk = sa_disk_find(sa_request_disk(request));
-	if (unlikely(!disk || atomic_read(&disk->waiting_bios) ||
-		     cmpxchg(&flight->key, NULL, request)))
+	if (unlikely(!disk || atomic_read(&disk->waiting_bios)))
+		return false;
+	flight = sa_flight_home(&sa_requests, request);
+	if (unlikely(cmpxchg(&flight->key, NULL, request)))
 		return false;
 	take_off(flight, disk, op, stamped(request, now), now);
 	return true;
 }
 
-static void on_issue(void *unused, SA_REQUEST_ARGS)
+static notrace void on_issue(void *unused, SA_REQUEST_ARGS)
 {
-	const u64 now = sa_block_clock();
-	bool done;
-
-	/* Nothing per-CPU is written: this only keeps the disk from going. */
+	/* Nothing per-CPU is written: this keeps the disk and the anchor ours. */
 	preempt_disable_notrace();
-	done = issue_quickly(request, now);
+	if (unlikely(!issue_quickly(request)))
+		issue_slowly(request);
 	preempt_enable_notrace();
-	if (unlikely(!done))
-		issue_slowly(request, now);
 }
 
 static void on_requeue(void *unused, SA_REQUEST_ARGS)
@@ -252,9 +251,10 @@ static void complete_unissued(struct request *request, bool failed)
 	/* Where the flush itself is hidden, the write that asked stands for it. */
 	op = SATACCT_OP_FLUSH;
 	if (!SA_SEES_FLUSHES && history.submitted != ~0ULL)
-		add_time(&disk->ops[op], &this_cpu_ptr(disk->cpus)->ops[op],
-			 SA_TOTAL,
-			 sa_elapsed(history.submitted, sa_block_clock()));
+		sa_disk_add_time(&disk->ops[op],
+				 &this_cpu_ptr(disk->cpus)->ops[op], SA_TOTAL,
+				 sa_elapsed(history.submitted,
+					    sa_block_clock()));
 }
 
 /* A write in a flush sequence completes again when the sequence does. */
@@ -268,7 +268,7 @@ static __always_inline bool is_last_part(const struct request *request,
 
 static void complete_part(struct request *request, u32 bytes, bool failed)
 {
-	const u64 now = sa_block_clock();
+	const u64 now = anchoring_clock();
 	struct sa_flight *flight = sa_flight_find(&sa_requests, request);
 	struct sa_disk *disk = flight ? smp_load_acquire(&flight->disk) : NULL;
 	struct sa_disk_op_cpu *on_cpu;
@@ -296,58 +296,50 @@ static void complete_part(struct request *request, u32 bytes, bool failed)
 		sa_lose(SA_LOST_CLOCK_BACKWARDS, 1);
 		return;
 	}
-	add_time(op, on_cpu, SA_QUEUE, issued - submitted);
-	add_time(op, on_cpu, SA_SERVICE, now - issued);
-	add_time(op, on_cpu, SA_TOTAL, now - submitted);
-	tell_if_slow(disk, (struct satacct_slow_request){
-				   .total_ns = now - submitted,
-				   .service_ns = now - issued,
-				   .bytes = blk_rq_bytes(request),
-				   .op = op - disk->ops,
-				   .failed = failed,
-			   });
+	sa_disk_add_time(op, on_cpu, SA_QUEUE, issued - submitted);
+	sa_disk_add_time(op, on_cpu, SA_SERVICE, now - issued);
+	sa_disk_add_time(op, on_cpu, SA_TOTAL, now - submitted);
+	on_cpu->has_all_its_own = on_cpu->times[SA_QUEUE].own &&
+				  on_cpu->times[SA_SERVICE].own &&
+				  on_cpu->times[SA_TOTAL].own;
+	sa_sample_request(disk->name, (struct satacct_slow_request){
+					      .total_ns = now - submitted,
+					      .service_ns = now - issued,
+					      .bytes = blk_rq_bytes(request),
+					      .op = op - disk->ops,
+					      .failed = failed,
+				      });
 }
 
 /* The usual case of complete_part(): all of it at once, on a busy disk. */
-static __always_inline bool complete_quickly(const struct request *request,
-					     u64 now)
+static __always_inline bool complete_quickly(const struct request *request)
 {
-	struct sa_flight *flight = sa_flight_home(&sa_requests, request);
 	struct sa_disk_op_cpu *on_cpu;
+	u64 now, service, total;
+	struct sa_flight *flight;
 	struct sa_disk *disk;
-	u64 service, total;
 
+	if (!quick_clock(&now))
+		return false;
+	flight = sa_flight_home(&sa_requests, request);
 	if (unlikely(READ_ONCE(flight->key) != request))
 		return false;
 	disk = smp_load_acquire(&flight->disk);
 	service = now - READ_ONCE(flight->issued);
 	total = now - flight->submitted;
 	if (unlikely(!disk || flight->failed || service > total ||
-		     (service | total) >=
-			     (u64)atomic64_read(&sa_slow_request_ns)))
+		     total >= (u64)atomic64_read(&sa_slow_request_ns)))
 		return false;
 	on_cpu = this_cpu_ptr(&disk->cpus->ops[flight->op]);
-	if (unlikely(!on_cpu->times[SA_QUEUE].own ||
-		     !on_cpu->times[SA_SERVICE].own ||
-		     !on_cpu->times[SA_TOTAL].own))
+	if (unlikely(!on_cpu->has_all_its_own))
 		return false;
 
+	sa_flight_release(flight, disk);
 	sa_count(&on_cpu->bytes, blk_rq_bytes(request));
 	sa_histogram_add_in_range(on_cpu->times[SA_QUEUE].own, total - service);
 	sa_histogram_add_in_range(on_cpu->times[SA_SERVICE].own, service);
 	sa_histogram_add_in_range(on_cpu->times[SA_TOTAL].own, total);
-	sa_flight_release(flight, disk);
 	return true;
-}
-
-static noinline void complete_slowly(struct request *request, u32 bytes,
-				     bool failed)
-{
-	unsigned long flags;
-
-	local_irq_save(flags);
-	complete_part(request, bytes, failed);
-	local_irq_restore(flags);
 }
 
 /*
@@ -365,11 +357,19 @@ static __always_inline void make_room(const struct request *request)
 		flight->issued = max(flight->submitted, sa_block_clock());
 }
 
-static void on_completion(void *unused, SA_REQUEST_DONE_ARGS)
+static noinline void complete_slowly(struct request *request, u32 bytes,
+				     bool failed)
 {
 	unsigned long flags;
-	bool done;
-	u64 now;
+
+	local_irq_save(flags);
+	complete_part(request, bytes, failed);
+	local_irq_restore(flags);
+}
+
+static notrace void on_completion(void *unused, SA_REQUEST_DONE_ARGS)
+{
+	unsigned long flags;
 
 	make_room(request);
 	if (unlikely(SA_REQUEST_FAILED ||
@@ -379,117 +379,17 @@ static void on_completion(void *unused, SA_REQUEST_DONE_ARGS)
 				SA_REQUEST_FAILED);
 		return;
 	}
-	now = sa_block_clock();
-	local_irq_save(flags);
-	done = complete_quickly(request, now);
-	local_irq_restore(flags);
-	if (unlikely(!done))
-		complete_slowly(request, blk_rq_bytes(request), false);
-}
-
-/* The bio is back before its end was reported, so that report will never come. */
-static void forget_bio(const struct bio *bio)
-{
-	struct sa_flight *flight = sa_flight_find(&sa_bios, bio);
-	struct sa_disk *disk = flight ? smp_load_acquire(&flight->disk) : NULL;
-
-	if (disk) {
-		const u8 op = flight->op;
-
-		if (!sa_flight_release(flight, disk))
-			return;
-		atomic64_inc(&disk->ops[op].unreported);
-		sa_lose(SA_LOST_BLOCK_COMPLETIONS, 1);
-	}
-}
-
-static noinline void begin_bio(const struct bio *bio)
-{
-	const u64 now = sa_block_clock();
-	struct sa_flight *flight;
-	struct sa_disk *disk;
-	unsigned long flags;
-
-	local_irq_save(flags);
-	forget_bio(bio);
-	disk = sa_disk_get(sa_bio_disk(bio));
-	flight = disk ? sa_flight_claim(&sa_bios, bio) : NULL;
-	if (flight) {
-		flight->issued = now;
-		flight->detail = sa_bio_bytes(bio);
-		flight->op = sa_bio_purpose(bio);
-		sa_flight_publish(flight, disk);
-	} else if (disk) {
-		sa_lose(SA_LOST_BLOCK_REQUESTS, 1);
-	}
-	local_irq_restore(flags);
-}
-
-static void on_bio_queued(void *unused, SA_BIO_ARGS)
-{
-	struct sa_thread *submitter = this_cpu_read(sa_cpus.running);
-	const struct gendisk *gendisk = sa_bio_disk(bio);
-
-	if (likely(submitter)) {
-		/* Whatever it last blocked for, that was not this bio. */
-		submitter->clues.submit_stalled_at = 0;
-		submitter->clues.last_disk = gendisk;
-	}
-	if (unlikely(!sa_queue_takes_requests(gendisk->queue)))
-		begin_bio(bio);
-	if (sa_bio_line_grows())
-		sa_witness_bio(bio);
-}
-
-static void end_bio(struct sa_flight *flight, struct sa_disk *disk, bool failed)
-{
-	struct sa_disk_op_cpu *on_cpu =
-		&this_cpu_ptr(disk->cpus)->ops[flight->op];
-	const s64 total = sa_block_clock() - flight->issued;
-	struct sa_disk_op *op = &disk->ops[flight->op];
-	const u32 bytes = flight->detail;
-
-	if (!sa_flight_release(flight, disk))
-		return;
-	sa_count(&on_cpu->bytes, bytes);
-	if (failed)
-		atomic64_inc(&op->errors);
-	if (total < 0) {
-		sa_lose(SA_LOST_CLOCK_BACKWARDS, 1);
+	flags = sa_counting_begin();
+	if (likely(complete_quickly(request))) {
+		sa_counting_end(flags);
 		return;
 	}
-	add_time(op, on_cpu, SA_TOTAL, total);
-	tell_if_slow(disk, (struct satacct_slow_request){
-				   .total_ns = total,
-				   .service_ns = ~0ULL,
-				   .bytes = bytes,
-				   .op = op - disk->ops,
-				   .failed = failed,
-			   });
-}
-
-static void on_bio_completion(void *unused, SA_BIO_DONE_ARGS)
-{
-	struct sa_flight *flight;
-	struct sa_disk *disk;
-	unsigned long flags;
-
-	local_irq_save(flags);
-	flight = sa_flight_find(&sa_bios, bio);
-	disk = flight ? smp_load_acquire(&flight->disk) : NULL;
-	if (disk && disk->queue == queue)
-		end_bio(flight, disk, SA_BIO_FAILED);
-	local_irq_restore(flags);
+	sa_counting_end(flags);
+	complete_slowly(request, blk_rq_bytes(request), false);
 }
 
 /* Whatever ends something is attached before what begins it. */
-static struct sa_hook bio_hooks[] = {
-	SA_HOOK(block_bio_complete, on_bio_completion),
-	SA_HOOK(block_bio_queue, on_bio_queued),
-	{},
-};
-
-static struct sa_hook request_hooks[] = {
+static struct sa_hook hooks[] = {
 	SA_HOOK(block_rq_complete, on_completion),
 	SA_HOOK(block_rq_requeue, on_requeue),
 	SA_HOOK(block_rq_issue, on_issue),
@@ -499,10 +399,8 @@ static struct sa_hook request_hooks[] = {
 
 void sa_block_start(void)
 {
-	if (!sa_hooks_attach_feature(bio_hooks, SA_FEATURE_BLOCK_BIOS))
-		sa_feature_off(SA_FEATURE_DISK_BLAME,
-			       "it needs block_bios, which is off");
-	sa_hooks_attach_feature(request_hooks, SA_FEATURE_BLOCK);
+	sa_bios_start();
+	sa_hooks_attach_feature(hooks, SA_FEATURE_BLOCK);
 	if (!SA_SEES_FLUSHES)
 		sa_feature_off(
 			SA_FEATURE_BLOCK_FLUSHES,
@@ -515,6 +413,6 @@ void sa_block_start(void)
 
 void sa_block_stop(void)
 {
-	sa_hooks_detach(request_hooks);
-	sa_hooks_detach(bio_hooks);
+	sa_hooks_detach(hooks);
+	sa_bios_stop();
 }

@@ -204,6 +204,17 @@ static void free_capture(struct sa_capture *capture)
 	sa_free(capture, sizeof(*capture));
 }
 
+static u32 plain_causes(const struct satacct_capture *asked)
+{
+	const u32 queued = BIT(SATACCT_RUNQ) | BIT(SATACCT_THROTTLED);
+
+	if (!(asked->flags & SATACCT_CAPTURE_WAITS) ||
+	    asked->flags & SATACCT_CAPTURE_WAKERS || asked->min_ns ||
+	    asked->max_ns || ~asked->states & queued)
+		return 0;
+	return asked->states;
+}
+
 static int set_up(struct sa_capture *capture)
 {
 	int error;
@@ -212,6 +223,7 @@ static int set_up(struct sa_capture *capture)
 	capture->asked.schedule_address = (unsigned long)schedule;
 	capture->reader = get_pid(task_tgid(current));
 	capture->largest_record = sa_sample_largest(&capture->asked);
+	capture->plain_causes = plain_causes(&capture->asked);
 	INIT_LIST_HEAD(&capture->open_waits);
 	sa_pace_start(capture);
 

@@ -41,6 +41,7 @@ struct sa_capture {
 	unsigned int slot;
 	u32 serial;
 	u32 largest_record;
+	u32 plain_causes; /* it takes such waits whole, whatever their length */
 	struct sa_spaces *spaces;
 	struct satacct_capture asked;
 

@@ -81,9 +81,10 @@ static noinline u8 file_cause(const struct file *file,
 	return SATACCT_IO;
 }
 
-static __always_inline u8 descriptor_cause(struct task_struct *task)
+static __always_inline u8 descriptor_cause(struct task_struct *task,
+					   unsigned int descriptor)
 {
-	const struct file *file = sa_task_file(task, sa_call_descriptor(task));
+	const struct file *file = sa_task_file(task, descriptor);
 	const struct vfsmount *mount = file ? READ_ONCE(file->f_path.mnt) :
 					      NULL;
 
@@ -110,7 +111,7 @@ static __always_inline u8 call_cause(struct task_struct *task,
 				     enum sa_call call, unsigned int state)
 {
 	if (call >= SA_CALL_READ)
-		return descriptor_cause(task);
+		return descriptor_cause(task, sa_call_descriptor(task));
 	/* Opening a FIFO or a terminal waits interruptibly. */
 	if (call == SA_CALL_PATH)
 		return state & TASK_UNINTERRUPTIBLE ? SATACCT_IO :
@@ -166,20 +167,26 @@ static noinline u8 any_cause(struct task_struct *task, struct sa_clues *clues)
 }
 
 /* The usual case of any_cause(): a plain wait, which the call alone explains. */
-u8 sa_cause(struct task_struct *task, struct sa_clues *clues)
+notrace u8 sa_cause(struct task_struct *task, struct sa_clues *clues)
 {
 	enum sa_call call;
 
 	if (unlikely(sa_task_state(task) & SA_TELLING_STATES ||
 		     task->flags & SA_TELLING_FLAGS ||
 		     sa_task_has_telling_bits(task) || clues->kernel_lock ||
-		     !task->mm || !task->files))
+		     !task->mm))
 		return any_cause(task, clues);
 	call = sa_task_call(task);
+	if (call >= SA_CALL_READ) {
+		const unsigned int descriptor = sa_call_descriptor(task);
+
+		clues->last_call = call;
+		return descriptor_cause(task, descriptor);
+	}
 	if (unlikely(call < SA_CALL_IO))
 		return any_cause(task, clues);
 	clues->last_call = call;
-	return call >= SA_CALL_READ ? descriptor_cause(task) : causes[call];
+	return causes[call];
 }
 
 static struct sa_blocking futex_blocking(struct task_struct *task)

@@ -9,10 +9,14 @@
 #include <linux/atomic.h>
 #include <linux/time.h>
 
+#include "anchor.h"
 #include "fault.h"
 
 extern u64 sa_loaded_at;
 extern atomic64_t sa_cut;
+
+/* Nearly every duration is at most this, which one instruction can check. */
+#define SA_USUAL_NS 0x7fffffffULL
 
 /* How long the figures of something that has gone stay readable. */
 #define SA_LINGER_NS (60ULL * NSEC_PER_SEC)
@@ -20,6 +24,15 @@ extern atomic64_t sa_cut;
 static __always_inline u64 sa_now(void)
 {
 	return local_clock() - sa_fault_clock_skew();
+}
+
+/* The same to within 100 ns, for less. With interrupts off. */
+static __always_inline u64 sa_now_by(struct sa_anchor *anchor)
+{
+	u64 now;
+
+	return sa_anchor_read(anchor, &now) ? now :
+					      sa_anchor_set(anchor, sa_now());
 }
 
 static __always_inline u64 sa_cut_at(void)

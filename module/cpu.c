@@ -103,7 +103,7 @@ void sa_cpus_put(struct sa_stream *stream, u64 cut)
 	for (state = SATACCT_IO; state < SATACCT_STATES; state++) {
 		name.id = state;
 		sa_histogram_put(stream, &name, &sa_blocked[state],
-				 &sa_cpus.blocked[state]);
+				 &sa_cpus.states[state].blocked);
 	}
 }
 
@@ -137,5 +137,6 @@ void sa_cpus_exit(void)
 		sa_histogram_free(cpu->busy_periods, NULL);
 	}
 	for (state = SATACCT_IO; state < SATACCT_STATES; state++)
-		sa_histogram_free(sa_blocked[state], &sa_cpus.blocked[state]);
+		sa_histogram_free(sa_blocked[state],
+				  &sa_cpus.states[state].blocked);
 }

@@ -29,6 +29,12 @@ struct sa_line {
 	unsigned long period;
 };
 
+/* What the end of a wait in one state writes, side by side. */
+struct sa_cpu_state {
+	struct sa_line line;
+	struct sa_histogram_cpu blocked;
+};
+
 struct sa_cpu_counters {
 	u64 busy_ns, runq_ns;
 };
@@ -38,14 +44,15 @@ struct sa_cpu {
 	bool busy;
 	bool busy_at_load; /* so this period's length is unknown */
 	struct sa_thread *running; /* NULL if idle, or the task has no record */
-	u64 cut_at, busy_since;
+	struct sa_anchor anchor;
+	u64 cut_at, turn_is_long_at;
+	u32 last_turn;
+	u64 busy_since;
 	struct sa_cpu_counters closed;
 	struct sa_histogram *runq, *on_cpu, *busy_periods;
-	struct sa_turn *turns;
-	u32 last_turn;
-	u64 turn_is_long_at;
-	struct sa_line lines[SATACCT_STATES];
-	struct sa_histogram_cpu blocked[SATACCT_STATES];
+	struct sa_cpu_state states[SATACCT_STATES];
+	struct sa_turn turns[SA_TURNS];
+	struct sa_anchor block_anchor;
 
 	struct sa_witness *witness;
 	u64 unrecorded_since; /* when a task without a record came on */

@@ -3,8 +3,7 @@
 #ifndef SATACCT_DISK_H
 #define SATACCT_DISK_H
 
-#include <linux/hash.h>
-
+#include "hash.h"
 #include "histogram.h"
 
 #ifdef CONFIG_BLOCK
@@ -23,6 +22,7 @@ enum sa_disk_time {
 struct sa_disk_op_cpu {
 	struct sa_histogram_cpu times[SA_DISK_TIMES];
 	atomic64_t bytes;
+	bool has_all_its_own; /* of `times` */
 };
 
 struct sa_disk_cpu {
@@ -67,7 +67,7 @@ extern struct hlist_head sa_disk_table[1 << SA_DISK_TABLE_BITS];
 static __always_inline struct hlist_head *
 sa_disk_bucket(const struct gendisk *gendisk)
 {
-	return &sa_disk_table[hash_ptr((void *)gendisk, SA_DISK_TABLE_BITS)];
+	return &sa_disk_table[sa_hash(gendisk) >> (32 - SA_DISK_TABLE_BITS)];
 }
 
 /* With interrupts off. */
@@ -88,6 +88,14 @@ struct sa_disk *sa_disk_enter(struct gendisk *gendisk);
 static __always_inline struct sa_disk *sa_disk_get(struct gendisk *gendisk)
 {
 	return sa_disk_find(gendisk) ?: sa_disk_enter(gendisk);
+}
+
+/* With interrupts off. */
+static __always_inline void sa_disk_add_time(struct sa_disk_op *op,
+					     struct sa_disk_op_cpu *on_cpu,
+					     enum sa_disk_time time, u64 ns)
+{
+	sa_histogram_add(&op->times[time], &on_cpu->times[time], ns);
 }
 
 /* With interrupts off. 0 if there is no record. */

@@ -10,6 +10,8 @@
 
 #include <linux/atomic.h>
 
+#include "hash.h"
+
 #define SA_FLIGHT_REACH 16
 
 struct sa_disk;
@@ -35,9 +37,7 @@ extern struct sa_flights sa_requests, sa_bios;
 static __always_inline struct sa_flight *
 sa_flight_home(const struct sa_flights *flights, const void *key)
 {
-	const u32 hash = (u32)(unsigned long)key * 0x61c88647U;
-
-	return &flights->slots[hash >> flights->shift];
+	return &flights->slots[sa_hash(key) >> flights->shift];
 }
 
 static __always_inline struct sa_flight *

@@ -10,10 +10,11 @@
 #ifndef SATACCT_HISTOGRAM_H
 #define SATACCT_HISTOGRAM_H
 
-#include <linux/atomic.h>
-
 #include <satacct/buckets.h>
 #include <satacct/netlink.h>
+
+#include "clock.h"
+#include "compat/count.h"
 
 struct sa_stream;
 
@@ -22,7 +23,7 @@ struct sa_histogram {
 	atomic64_t sum_ns;
 };
 
-/* One CPU's part. Its writer has interrupts off, and is the only one. */
+/* One CPU's part. Only that CPU writes it, with interrupts off but for sa_count(). */
 struct sa_histogram_cpu {
 	struct sa_histogram *own;
 	u32 shared_samples;
@@ -36,16 +37,6 @@ struct sa_histogram_name {
 	enum satacct_op op; /* for the kinds that belong to a disk */
 };
 
-/* For a counter with one writer. Readers never see half of a value. */
-static __always_inline void sa_count(atomic64_t *counter, u64 amount)
-{
-#ifdef CONFIG_64BIT
-	counter->counter += amount;
-#else
-	atomic64_add(amount, counter);
-#endif
-}
-
 static __always_inline void
 sa_histogram_add_in_range(struct sa_histogram *histogram, u64 ns)
 {
@@ -56,11 +47,11 @@ sa_histogram_add_in_range(struct sa_histogram *histogram, u64 ns)
 static __always_inline void sa_histogram_add_own(struct sa_histogram *histogram,
 						 u64 ns)
 {
-	if (likely(!(ns >> SATACCT_RANGE_BITS))) {
+	if (likely(ns <= SA_USUAL_NS)) {
 		sa_histogram_add_in_range(histogram, ns);
 	} else {
 		atomic64_add(ns, &histogram->sum_ns);
-		atomic64_inc(&histogram->buckets[SATACCT_BUCKETS - 1]);
+		atomic64_inc(&histogram->buckets[satacct_bucket(ns)]);
 	}
 }
 

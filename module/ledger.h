@@ -55,8 +55,8 @@ static __always_inline u64 sa_wait_queued_ns(const struct sa_wait *wait,
 struct sa_ledger {
 	struct sa_sequence sequence;
 	u8 state; /* never THROTTLED: that is a share of a RUNQ interval */
-	u8 first_state; /* a guess from outside the scheduler's locks */
 	bool sighted; /* the open wait was seen to begin throttled */
+	u8 first_state; /* a guess from outside the scheduler's locks */
 	u32 cpu; /* the one that a RUNQ interval waits for */
 	u64 since;
 	const struct sa_throttle_clock *clock;
@@ -99,7 +99,7 @@ static __always_inline s64 sa_ledger_advance(struct sa_ledger *ledger, u64 cut,
 	if (unlikely(ledger->cut_at != cut))
 		sa_ledger_keep_cut(ledger, cut, now);
 	length = now - ledger->since;
-	if (unlikely(length < 0)) {
+	if (unlikely((u64)length > SA_USUAL_NS) && length < 0) {
 		sa_lose(SA_LOST_CLOCK_BACKWARDS, 1);
 		return SA_NO_SAMPLE;
 	}
@@ -128,12 +128,11 @@ static __always_inline u64 sa_ledger_throttled_share(
 static __always_inline s64 sa_ledger_close_wait(struct sa_ledger *ledger,
 						u64 cut, u64 now)
 {
+	const u64 reading = sa_throttle_clock_now(ledger->clock, now);
 	s64 length = sa_ledger_advance(ledger, cut, now);
-	u64 reading;
 
 	if (unlikely(length < 0))
 		return length;
-	reading = sa_throttle_clock_now(ledger->clock, now);
 	if (unlikely(reading != ledger->clock_mark)) {
 		const u64 share =
 			sa_ledger_throttled_share(ledger, reading, length);

@@ -6,6 +6,7 @@
 #include <linux/module.h>
 #include <linux/tracepoint.h>
 
+#include "anchor.h"
 #include "blame.h"
 #include "block.h"
 #include "cause.h"
@@ -77,6 +78,7 @@ static int start(void)
 
 	sa_collectors_init();
 	sa_memory_init();
+	sa_anchors_init();
 	sa_cause_init();
 	error = allocate() ?: sa_worker_start();
 	if (error)

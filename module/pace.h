@@ -26,6 +26,19 @@ static __always_inline bool sa_length_wanted(const struct sa_capture *capture,
 	       length - 1 <= capture->asked.max_ns - 1 && length;
 }
 
+/* Adds a whole wait up, if sa_pace_weigh() would sample neither of its parts. */
+static __always_inline bool sa_pace_pass(const struct sa_capture *capture,
+					 struct sa_capture_cpu *cpu, u64 length)
+{
+	const u64 period = atomic64_read(&capture->period_ns);
+	const u64 credit = cpu->credit_ns + length;
+
+	if (unlikely(length >= period || credit >= period * cpu->jitter / 256))
+		return false;
+	cpu->credit_ns = credit;
+	return true;
+}
+
 /* The weight of a part of a wait, or 0 if it is not to be sampled. */
 static __always_inline u64 sa_pace_weigh(struct sa_capture *capture,
 					 struct sa_capture_cpu *cpu, u64 length)

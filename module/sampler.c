@@ -124,7 +124,8 @@ static __always_inline void weigh_wait(struct sa_capture *capture,
 		queue_wait(cpu, thread, task, blocked, queued, key);
 }
 
-void sa_sample_wait(struct sa_thread *thread, const struct task_struct *task)
+static noinline void weigh_for_each(struct sa_thread *thread,
+				    const struct task_struct *task)
 {
 	unsigned long slots = READ_ONCE(sa_capturing);
 
@@ -136,6 +137,27 @@ void sa_sample_wait(struct sa_thread *thread, const struct task_struct *task)
 		if (cpu)
 			weigh_wait(capture, cpu, thread, task);
 	}
+}
+
+/* The usual case: there is one capture, and it passes this wait over. */
+static __always_inline bool pass_over(const struct sa_thread *thread)
+{
+	struct sa_capture *capture = smp_load_acquire(&sa_captures[0]);
+	const struct sa_wait *wait = &thread->ledger.wait;
+
+	if (unlikely(READ_ONCE(sa_capturing) != BIT(0) || !capture ||
+		     !(capture->plain_causes >> wait->cause & 1)))
+		return false;
+	return !sa_capture_watches(capture, thread) ||
+	       sa_pace_pass(capture, this_cpu_ptr(capture->cpus),
+			    wait->blocked_ns + sa_wait_queued_ns(wait, ~0U));
+}
+
+notrace void sa_sample_wait(struct sa_thread *thread,
+			    const struct task_struct *task)
+{
+	if (unlikely(!pass_over(thread)))
+		weigh_for_each(thread, task);
 }
 
 void sa_sample_birth(struct sa_thread *child, const struct sa_thread *parent)
@@ -221,20 +243,23 @@ void sa_wakers_stop(void)
 	sa_hooks_detach(waker_hooks);
 }
 
-void sa_sample_request(struct satacct_slow_request *request)
+void sa_sample_request(const char *disk, struct satacct_slow_request request)
 {
 	unsigned long slots = READ_ONCE(sa_capturing);
 
-	request->header.type = SATACCT_REQUEST;
-	request->header.size = sizeof(*request);
-	request->time_ns = sa_since_load(sa_now());
+	if (request.total_ns < (u64)atomic64_read(&sa_slow_request_ns))
+		return;
+	memcpy(request.disk, disk, sizeof(request.disk) - 1);
+	request.header.type = SATACCT_REQUEST;
+	request.header.size = sizeof(request);
+	request.time_ns = sa_since_load(sa_now());
 	while (slots) {
 		const struct sa_capture *capture = take_next(&slots);
 		struct sa_capture_cpu *cpu =
 			sampling_here(capture, SATACCT_CAPTURE_REQUESTS, NULL);
 
-		if (cpu && sa_length_wanted(capture, request->total_ns))
-			sa_record_write(cpu, &request->header);
+		if (cpu && sa_length_wanted(capture, request.total_ns))
+			sa_record_write(cpu, &request.header);
 	}
 }
 

@@ -11,8 +11,8 @@ void sa_sample_birth(struct sa_thread *child, const struct sa_thread *parent);
 
 /* A request that takes less is of interest to no capture. */
 extern atomic64_t sa_slow_request_ns;
-/* With interrupts off. Fills in the header and the time. */
-void sa_sample_request(struct satacct_slow_request *request);
+/* With interrupts off. Fills in the header, the disk and the time. */
+void sa_sample_request(const char *disk, struct satacct_slow_request request);
 
 /* For capture.c. */
 bool sa_sampler_can_interrupt_itself(void);

@@ -28,7 +28,7 @@ static u8 observe(struct task_struct *task, struct sa_clues *clues)
 	}
 	if (sa_task_on_cpu(task))
 		return SATACCT_RUN;
-	if (sa_task_under_quota(task) && sa_task_throttle_level(task))
+	if (sa_task_under_quota(task) && sa_task_throttled(task))
 		return SATACCT_THROTTLED;
 	return SATACCT_RUNQ;
 }

@@ -33,6 +33,14 @@ static __always_inline struct moment this_moment(void)
 	return (struct moment){ .now = now, .cut = sa_cut_at() };
 }
 
+/* For the two probes that run most. */
+static __always_inline struct moment this_moment_on(struct sa_cpu *cpu)
+{
+	const u64 now = sa_now_by(&cpu->anchor);
+
+	return (struct moment){ .now = now, .cut = sa_cut_at() };
+}
+
 static __always_inline bool is_idle(const struct task_struct *task)
 {
 	return !task->pid;
@@ -45,36 +53,51 @@ static bool runs_in(const struct task_struct *task,
 	return sa_task_group(task) == READ_ONCE(quota->css);
 }
 
-static noinline void sight(struct sa_thread *thread,
-			   const struct task_struct *task, unsigned int level,
+/* Whether the task proves to be throttled, which its clock is then told. */
+static noinline bool sight(const struct sa_thread *thread,
+			   const struct task_struct *task, unsigned int cpu,
 			   u64 now)
 {
-	if (!sa_feature_on(SA_FEATURE_THROTTLE) ||
+	const unsigned int level = sa_task_throttle_level(task);
+
+	if (!level || !sa_task_under_quota(task) ||
+	    !sa_feature_on(SA_FEATURE_THROTTLE) ||
 	    !runs_in(task, thread->quota))
-		return;
-	thread->ledger.sighted = true;
-	sa_throttle_sighted(thread->quota, thread->ledger.cpu, level, now);
+		return false;
+	sa_throttle_sighted(thread->quota, cpu, level, now);
+	return true;
+}
+
+static __always_inline const struct sa_throttle_clock *
+clock_for(const struct sa_thread *thread, const struct task_struct *task,
+	  unsigned int cpu)
+{
+	return likely(sa_task_under_quota(task)) ?
+		       &per_cpu_ptr(thread->quota->cpus, cpu)->clock :
+		       &sa_never_throttled;
+}
+
+static __always_inline void queue_up(struct sa_ledger *ledger,
+				     const struct sa_throttle_clock *clock,
+				     unsigned int cpu, u64 now)
+{
+	ledger->state = SATACCT_RUNQ;
+	ledger->sighted = false;
+	ledger->cpu = cpu;
+	WRITE_ONCE(ledger->clock, clock);
+	ledger->clock_mark = sa_throttle_clock_now(clock, now);
 }
 
 static __always_inline void begin_wait(struct sa_thread *thread,
 				       const struct task_struct *task,
 				       unsigned int cpu, u64 now)
 {
-	const struct sa_throttle_clock *clock = &sa_never_throttled;
-	struct sa_ledger *ledger = &thread->ledger;
+	const bool sighted = unlikely(sa_task_throttled(task)) &&
+			     sight(thread, task, cpu, now);
 
-	ledger->state = SATACCT_RUNQ;
-	ledger->sighted = false;
-	ledger->cpu = cpu;
-	if (likely(sa_task_under_quota(task))) {
-		const unsigned int level = sa_task_throttle_level(task);
-
-		if (unlikely(level))
-			sight(thread, task, level, now);
-		clock = &per_cpu_ptr(thread->quota->cpus, cpu)->clock;
-	}
-	WRITE_ONCE(ledger->clock, clock);
-	ledger->clock_mark = sa_throttle_clock_now(clock, now);
+	queue_up(&thread->ledger, clock_for(thread, task, cpu), cpu, now);
+	if (sighted)
+		thread->ledger.sighted = true;
 }
 
 /* The thread gets the CPU although its throttle clock is running. */
@@ -196,20 +219,20 @@ static __always_inline void end_wait(struct sa_cpu *cpu,
 	struct sa_ledger *ledger = &thread->ledger;
 	struct sa_cgroup *group;
 	s64 waited;
+	u64 whole;
 
 	if (unlikely(ledger->clock->running))
 		release(thread, task, at.now);
 	waited = sa_ledger_close_wait(ledger, at.cut, at.now);
 	if (unlikely(waited < 0))
 		return;
+	whole = ledger->wait.runq_ns; /* on the CPUs that it came from, too */
 	cpu->closed.runq_ns += waited;
-	if (sa_line_grows(&cpu->lines[SATACCT_RUNQ], waited))
+	if (sa_line_grows(&cpu->states[SATACCT_RUNQ].line, waited))
 		sa_witness_queueing(cpu, thread, waited, at.now);
-	waited = ledger->wait.runq_ns; /* on the CPUs that it came from, too */
-	sa_histogram_add_own(cpu->runq, waited);
+	sa_histogram_add_own(cpu->runq, whole);
 	group = READ_ONCE(thread->group);
-	sa_histogram_add(&group->runq, &this_cpu_ptr(group->cpus)->runq,
-			 waited);
+	sa_histogram_add(&group->runq, &this_cpu_ptr(group->cpus)->runq, whole);
 }
 
 static __always_inline void switch_in(struct sa_cpu *cpu,
@@ -230,33 +253,26 @@ static __always_inline void switch_in(struct sa_cpu *cpu,
 	sa_write_end(&ledger->sequence);
 }
 
-static void on_switch(void *unused, SA_SWITCH_ARGS)
+/* Inside RCU, which this leaves. Either thread may be NULL. */
+static __always_inline void account_switch(struct sa_cpu *cpu,
+					   struct sa_thread *out,
+					   struct task_struct *prev,
+					   u8 out_state, struct sa_thread *in,
+					   struct task_struct *next)
 {
-	struct sa_cpu *cpu = this_cpu_ptr(&sa_cpus);
-	struct sa_thread *out = cpu->running, *in = NULL;
-	u8 out_state = SATACCT_RUNQ;
 	struct moment at;
 
-	/* First all that may take sa_table_lock, then the write sections. */
-	sa_probe_rcu_lock();
-	if (!out && unlikely(!is_idle(prev)))
-		out = find_outgoing(cpu, prev);
-	if (out)
-		out_state = state_after_switch(out, prev);
-	if (!is_idle(next)) {
-		in = sa_thread_find(next) ?: enter_incoming(cpu, next);
-		if (likely(in)) {
-			if (unlikely(sa_thread_moved(in, next)))
-				follow_while_waiting(in, next);
-			sa_write_begin(&in->ledger.sequence);
-		}
+	if (in) {
+		if (unlikely(sa_thread_moved(in, next)))
+			follow_while_waiting(in, next);
+		sa_write_begin(&in->ledger.sequence);
 	}
 	sa_probe_rcu_unlock();
 	if (out)
 		sa_write_begin(&out->ledger.sequence);
 	sa_write_begin(&cpu->sequence);
 
-	at = this_moment();
+	at = this_moment_on(cpu);
 	sa_cpu_advance(cpu, at.cut, at.now);
 	if (out)
 		switch_out(cpu, out, prev, out_state, at);
@@ -278,6 +294,32 @@ static void on_switch(void *unused, SA_SWITCH_ARGS)
 		sa_sample_wait(in, next);
 	if (unlikely(out_state == SA_EXITED))
 		sa_thread_died(out, prev);
+}
+
+static notrace void on_switch(void *unused, SA_SWITCH_ARGS)
+{
+	struct sa_cpu *cpu = this_cpu_ptr(&sa_cpus);
+	struct sa_thread *out = cpu->running, *in = NULL;
+	u8 out_state = SATACCT_RUNQ;
+
+	/* First all that may take sa_table_lock, then the write sections. */
+	sa_probe_rcu_lock();
+	if (likely(out)) {
+		out_state = state_after_switch(out, prev);
+		in = likely(!is_idle(next)) ? sa_thread_find(next) : NULL;
+		/* This copy is compiled without the tests for NULL. */
+		if (likely(in)) {
+			account_switch(cpu, out, prev, out_state, in, next);
+			return;
+		}
+	} else if (unlikely(!is_idle(prev))) {
+		out = find_outgoing(cpu, prev);
+		if (out)
+			out_state = state_after_switch(out, prev);
+	}
+	if (!is_idle(next))
+		in = sa_thread_find(next) ?: enter_incoming(cpu, next);
+	account_switch(cpu, out, prev, out_state, in, next);
 }
 
 static __always_inline void follow(struct sa_thread *thread,
@@ -304,18 +346,13 @@ static noinline void wake_unseen(struct sa_thread *thread,
 	sa_write_end(&thread->ledger.sequence);
 }
 
-/* This also fires for a task that never blocked, and then without the lock. */
-static void on_wakeup(void *unused, SA_WAKEUP_ARGS)
+static noinline void wake(struct sa_thread *thread, struct task_struct *task)
 {
-	struct sa_thread *thread = sa_thread_find(task);
-	struct sa_cpu *cpu;
+	const u8 state = READ_ONCE(thread->ledger.state);
+	struct sa_cpu *cpu = this_cpu_ptr(&sa_cpus);
 	struct moment at;
 	s64 blocked;
-	u8 state;
 
-	if (unlikely(!thread))
-		return;
-	state = READ_ONCE(thread->ledger.state);
 	if (unlikely(!sa_state_blocks(state))) {
 		if (state == SA_UNSEEN && !sa_task_on_cpu(task) &&
 		    sa_state_blocks(READ_ONCE(thread->ledger.first_state)))
@@ -325,7 +362,7 @@ static void on_wakeup(void *unused, SA_WAKEUP_ARGS)
 
 	follow(thread, task);
 	sa_write_begin(&thread->ledger.sequence);
-	at = this_moment();
+	at = this_moment_on(cpu);
 	blocked = sa_ledger_close(&thread->ledger, state, at.cut, at.now);
 	if (likely(blocked >= 0))
 		thread->ledger.wait.blocked_ns = blocked;
@@ -334,10 +371,58 @@ static void on_wakeup(void *unused, SA_WAKEUP_ARGS)
 	sa_write_end(&thread->ledger.sequence);
 	if (unlikely(blocked < 0))
 		return;
-	cpu = this_cpu_ptr(&sa_cpus);
-	sa_histogram_add(&sa_blocked[state], &cpu->blocked[state], blocked);
-	if (sa_line_grows(&cpu->lines[state], blocked))
+	sa_histogram_add(&sa_blocked[state], &cpu->states[state].blocked,
+			 blocked);
+	if (sa_line_grows(&cpu->states[state].line, blocked))
 		sa_witness_waking(thread, task, state, blocked);
+}
+
+/* The usual case of wake(), in code that has no registers to save. */
+static __always_inline bool wake_quickly(struct sa_thread *thread,
+					 struct task_struct *task)
+{
+	struct sa_ledger *ledger = &thread->ledger;
+	const unsigned long state = READ_ONCE(ledger->state);
+	struct sa_cpu_state *here;
+	struct sa_histogram *own;
+	struct sa_cpu *cpu;
+	unsigned int target;
+	u64 now, blocked;
+
+	if (unlikely(!sa_state_blocks(state) || sa_thread_moved(thread, task) ||
+		     sa_task_throttled(task)))
+		return false;
+	cpu = this_cpu_ptr(&sa_cpus);
+	here = RELOC_HIDE(&cpu->states[state], 0); /* worked out just once */
+	sa_write_begin(&ledger->sequence);
+	if (unlikely(!sa_anchor_read(&cpu->anchor, &now) ||
+		     ledger->cut_at != sa_cut_at() || !here->blocked.own ||
+		     now - ledger->since > SA_USUAL_NS)) {
+		sa_write_end(&ledger->sequence);
+		return false;
+	}
+	own = here->blocked.own;
+	blocked = now - ledger->since;
+	ledger->since = now;
+	ledger->ns[state] += blocked;
+	ledger->wait.blocked_ns = blocked;
+	ledger->wait.cause = state;
+	target = task_cpu(task);
+	queue_up(ledger, clock_for(thread, task, target), target, now);
+	sa_write_end(&ledger->sequence);
+	sa_histogram_add_in_range(own, blocked);
+	if (sa_line_grows(&here->line, blocked))
+		sa_witness_waking(thread, task, ledger->wait.cause, blocked);
+	return true;
+}
+
+/* This also fires for a task that never blocked, and then without the lock. */
+static notrace void on_wakeup(void *unused, SA_WAKEUP_ARGS)
+{
+	struct sa_thread *thread = sa_thread_find(task);
+
+	if (likely(thread) && unlikely(!wake_quickly(thread, task)))
+		wake(thread, task);
 }
 
 static void on_first_wakeup(void *unused, SA_WAKEUP_ARGS)
@@ -381,7 +466,8 @@ static void on_migration(void *unused, struct task_struct *task, int to)
 	waited = max_t(s64, 0, sa_ledger_close_wait(ledger, at.cut, at.now));
 	cpu->closed.runq_ns += waited;
 	sa_write_end(&cpu->sequence);
-	if (sa_line_grows(this_cpu_ptr(&sa_cpus.lines[SATACCT_RUNQ]), waited))
+	if (sa_line_grows(this_cpu_ptr(&sa_cpus.states[SATACCT_RUNQ].line),
+			  waited))
 		sa_witness_queueing(cpu, thread, waited, at.now);
 
 	ledger->cpu = to;

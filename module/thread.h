@@ -3,11 +3,10 @@
 #ifndef SATACCT_THREAD_H
 #define SATACCT_THREAD_H
 
-#include <linux/hash.h>
-
 #include "cause.h"
 #include "cgroup.h"
 #include "compat/cgroup.h"
+#include "hash.h"
 #include "ledger.h"
 
 struct sa_process;
@@ -61,13 +60,10 @@ struct sa_thread {
 extern struct hlist_head *sa_thread_table;
 extern unsigned int sa_thread_table_shift;
 
-/* The high bits of a product are the well mixed ones. */
 static __always_inline struct hlist_head *
 sa_thread_bucket(const struct task_struct *task)
 {
-	const u32 hash = (u32)((unsigned long)task >> 6) * 0x61c88647U;
-
-	return &sa_thread_table[hash >> sa_thread_table_shift];
+	return &sa_thread_table[sa_hash(task) >> sa_thread_table_shift];
 }
 
 /* With interrupts off. */
@@ -98,7 +94,7 @@ void sa_thread_died(struct sa_thread *thread, const struct task_struct *task);
 static __always_inline bool sa_thread_moved(const struct sa_thread *thread,
 					    const struct task_struct *task)
 {
-	return READ_ONCE(thread->css_set) != sa_task_css_set(task);
+	return data_race(thread->css_set) != sa_task_css_set(task);
 }
 
 /* Follows a change of cgroup. For the ledger's writers, outside the section. */

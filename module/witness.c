@@ -41,7 +41,6 @@ struct long_turn {
 };
 
 struct sa_witness {
-	struct sa_turn turns[SA_TURNS];
 	struct long_turn long_turns[SA_TURNS];
 	u32 next_long_turn;
 	u32 written, random;
@@ -63,7 +62,7 @@ static u32 random_byte(struct sa_witness *witness)
 /* The weight of the event that has just been added to this CPU's line. */
 static u64 weigh(struct sa_cpu *cpu, u8 which, u64 length)
 {
-	struct sa_line *line = &cpu->lines[which];
+	struct sa_line *line = &cpu->states[which].line;
 	const u64 period = READ_ONCE(line->period);
 	u64 weight = 0;
 
@@ -90,7 +89,7 @@ static u64 weigh(struct sa_cpu *cpu, u8 which, u64 length)
 static void testify(struct sa_cpu *cpu, const struct sa_testimony *testimony)
 {
 	struct sa_witness *witness = cpu->witness;
-	struct sa_line *line = &cpu->lines[testimony->line];
+	struct sa_line *line = &cpu->states[testimony->line].line;
 	const u32 queued = witness->written - smp_load_acquire(&witness->read);
 
 	if (queued >= BRAKE_AT)
@@ -241,7 +240,7 @@ static __always_inline u64 who_runs(void)
  * The wake-up itself may be handed to another CPU, so the waker is noted here.
  * No second waker gets this far until the thread has been woken.
  */
-static void on_waking(void *unused, struct task_struct *task)
+static notrace void on_waking(void *unused, struct task_struct *task)
 {
 	struct sa_thread *thread = sa_thread_find(task);
 
@@ -371,7 +370,8 @@ static void collect(struct sa_cpu *cpu,
 	smp_store_release(&witness->read, written);
 	for (line = 0; line < SATACCT_STATES; line++) {
 		struct steering *steering = &witness->steering[line];
-		const unsigned long period = READ_ONCE(cpu->lines[line].period);
+		const unsigned long period =
+			READ_ONCE(cpu->states[line].line.period);
 
 		/* A braked line's few samples say nothing of its rate. */
 		if (period > steering->period)
@@ -379,7 +379,8 @@ static void collect(struct sa_cpu *cpu,
 		else
 			steer(steering, line, now);
 		if (period != steering->period)
-			WRITE_ONCE(cpu->lines[line].period, steering->period);
+			WRITE_ONCE(cpu->states[line].line.period,
+				   steering->period);
 	}
 }
 
@@ -428,14 +429,13 @@ int sa_witness_init(void)
 		if (!witness)
 			return -ENOMEM;
 		cpu->witness = witness;
-		cpu->turns = witness->turns;
 		witness->random = number;
 		for (i = 0; i < SA_TURNS; i++)
-			witness->turns[i].thread = SA_STRANGER;
+			cpu->turns[i].thread = SA_STRANGER;
 		for (i = 0; i < SATACCT_STATES; i++) {
 			witness->steering[i].period = least_period(i);
 			witness->steering[i].since = sa_now();
-			cpu->lines[i].period = least_period(i);
+			cpu->states[i].line.period = least_period(i);
 		}
 	}
 	return 0;

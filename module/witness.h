@@ -47,15 +47,16 @@ void sa_witness_bio(struct bio *bio);
 static __always_inline bool sa_line_grows(struct sa_line *line, u64 length)
 {
 	line->filled += length;
-	return unlikely(line->filled >= READ_ONCE(line->period));
+	return unlikely(line->filled >= data_race(line->period));
 }
 
 /* Any context. */
 static __always_inline bool sa_bio_line_grows(void)
 {
+	this_cpu_inc(sa_cpus.states[SA_BIO_LINE].line.filled);
 	return unlikely(
-		this_cpu_inc_return(sa_cpus.lines[SA_BIO_LINE].filled) >=
-		this_cpu_read(sa_cpus.lines[SA_BIO_LINE].period));
+		this_cpu_read(sa_cpus.states[SA_BIO_LINE].line.filled) >=
+		this_cpu_read(sa_cpus.states[SA_BIO_LINE].line.period));
 }
 
 /* A crowd's brief turns must not push out the one that held the crowd up. */
@@ -70,8 +71,8 @@ static __always_inline void sa_turn_begins(struct sa_cpu *cpu, u64 thread,
 	if (unlikely(now >= cpu->turn_is_long_at))
 		sa_keep_long_turn(cpu, now);
 	cpu->turn_is_long_at = now + SA_LONG_TURN_NS;
-	cpu->turns[++cpu->last_turn % SA_TURNS] =
-		(struct sa_turn){ now, thread };
+	cpu->last_turn = (cpu->last_turn + 1) % SA_TURNS;
+	cpu->turns[cpu->last_turn] = (struct sa_turn){ now, thread };
 }
 
 /* Hands over the samples, and steers each T. Needs sa_books_lock. */

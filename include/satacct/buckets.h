@@ -32,7 +32,7 @@
 static inline unsigned long satacct_bucket_in_range(__u64 ns)
 {
 	const unsigned long shift =
-		SATACCT_TOP_BIT(ns | SATACCT_OCTAVE) - SATACCT_OCTAVE_BITS;
+		SATACCT_TOP_BIT(ns >> SATACCT_OCTAVE_BITS | 1);
 
 	return shift * SATACCT_OCTAVE + (unsigned long)(ns >> shift);
 }

@@ -29,6 +29,11 @@
 #define WRITE_ONCE(x, value) (ACCESS_ONCE(x) = (value))
 #endif
 
+/* For a value that is only compared, which a volatile read makes dearer. */
+#ifndef data_race
+#define data_race(x) (x)
+#endif
+
 #ifndef smp_load_acquire
 #define smp_load_acquire(p)                             \
 	({                                              \

@@ -28,16 +28,31 @@ static inline bool sa_task_under_quota(const struct task_struct *task)
 #endif
 }
 
-/*
- * For a runnable task under quota: 0 if it is not throttled, 1 if by its own
- * group (or which is not known), 2 if by that group's parent, and so on.
- */
-static inline unsigned int
-sa_task_throttle_level(const struct task_struct *task)
+/* For a runnable task. Like the next, it means nothing unless under quota. */
+static __always_inline bool sa_task_throttled(const struct task_struct *task)
 {
 #if defined(HAVE_TASK_THROTTLED)
 	return task->throttled;
 #elif defined(CONFIG_CFS_BANDWIDTH)
+	const struct sched_entity *group = READ_ONCE(task->se.parent);
+
+	for (; group; group = group->parent)
+		if (unlikely(!group->on_rq))
+			return true;
+	return false;
+#else
+	return false;
+#endif
+}
+
+/*
+ * 0 if it is not throttled, 1 if by its own group (or which is not known), 2 if
+ * by that group's parent, and so on.
+ */
+static inline unsigned int
+sa_task_throttle_level(const struct task_struct *task)
+{
+#if defined(CONFIG_CFS_BANDWIDTH) && !defined(HAVE_TASK_THROTTLED)
 	const struct sched_entity *group = READ_ONCE(task->se.parent);
 	unsigned int level = 1;
 
@@ -46,7 +61,7 @@ sa_task_throttle_level(const struct task_struct *task)
 			return level;
 	return 0;
 #else
-	return 0;
+	return sa_task_throttled(task);
 #endif
 }
 

@@ -79,11 +79,11 @@ static inline int sa_call_number(struct task_struct *task)
 
 static __always_inline enum sa_call sa_task_call(struct task_struct *task)
 {
-	const int number = sa_call_number(task);
+	const unsigned int number = sa_call_number(task);
 
-	if (number < 0)
+	if ((int)number < 0)
 		return SA_CALL_NONE;
-	if (sa_in_compat_call(task))
+	if (unlikely(sa_in_compat_call(task)))
 		return sa_compat_calls[number % SA_CALL_NUMBERS];
 	return sa_native_calls[number % SA_CALL_NUMBERS];
 }

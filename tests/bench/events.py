@@ -21,9 +21,9 @@ class Benchmark:
 
 BENCHMARKS = (
     Benchmark("context switch and its wake-up", f"work pingpong {EVENTS // 2}",
-              550, ("cpudist", "runqlat", "offcputime"), 780),
+              400, ("cpudist", "runqlat", "offcputime"), 600),
     Benchmark("block request", f"work steps read:/dev/nullb0:{EVENTS}",
-              350, ("biolatency", "biolatency -D -Q")),
+              250, ("biolatency", "biolatency -D -Q")),
 )
 # This disk completes a request as it is issued, so nothing ever idles.
 SETUP = """
