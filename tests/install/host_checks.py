@@ -96,10 +96,19 @@ def _completion(_: Path) -> None:
         assert set(offered.split()) == set(expected.split()), (typed, offered)
 
 
+def _one_version(_: Path) -> None:
+    version = run(BUILD / "satacct-static", "--version").split()[1]
+    for name, form in {"dkms.conf": 'PACKAGE_VERSION="{}"',
+                       "packaging/yocto/satacct.inc": 'PV = "{}"',
+                       "packaging/debian/changelog": "satacct ({})"}.items():
+        assert form.format(version) in (SOURCE / name).read_text(), name
+
+
 CHECKS = {
     "the tool builds with musl": _musl,
     "the tool builds with glibc 2.17": _old_glibc,
     "the static tool is one small file": _static,
     "Kbuild gets its variables and no others": _variables,
     "bash completes commands, options and values": _completion,
+    "every package has the tool's version": _one_version,
 }

@@ -189,6 +189,21 @@ START_TEST(softnet_drops_packets)
 }
 END_TEST
 
+START_TEST(use_and_report_agree_on_a_lossy_link)
+{
+#define SENT(drops) "eth0: 0 0 0 0 0 0 0 0 9000 90 0 " drops " 0 0 0 0\n"
+#define NONE "eth0: 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0\n"
+	struct window window =
+		WINDOW(IDLE, { "/proc/net/dev", NONE, SENT("10") });
+
+	finds(&window, "network", "eth0");
+	assert_verdict(use_row(use_of(&window), "net", "eth0"), "saturated");
+	window = WINDOW(IDLE, { "/proc/net/dev", NONE, SENT("2") });
+	assert_healthy(&window);
+	assert_verdict(use_row(use_of(&window), "net", "eth0"), "ok");
+}
+END_TEST
+
 START_TEST(segments_are_lost_elsewhere)
 {
 #define TCP "Tcp: ActiveOpens InSegs OutSegs RetransSegs\nTcp: "
@@ -299,6 +314,7 @@ TEST_GROUP("checklist")
 	tcase_add_test(tests, only_new_ecc_errors_count);
 	tcase_add_test(tests, conntrack_is_full);
 	tcase_add_test(tests, softnet_drops_packets);
+	tcase_add_test(tests, use_and_report_agree_on_a_lossy_link);
 	tcase_add_test(tests, segments_are_lost_elsewhere);
 	tcase_add_test(tests, the_kernel_logs_an_error);
 	tcase_add_test(tests, the_machine_swaps);

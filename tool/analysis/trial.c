@@ -2,7 +2,7 @@
 /* Gathers samples, and keeps of them only the sums that their variance needs. */
 #include "analysis/trial.h"
 
-#include <math.h>
+#include "analysis/gauges.h"
 
 static const double shares[] = { [MEASURE_P50] = 0.5, [MEASURE_P99] = 0.99 };
 
@@ -41,11 +41,6 @@ static void add_subject(void *context, const struct subject *subject,
 			trial->unknown[state] = true;
 		else
 			account->pending[state] += (double)states[state];
-}
-
-static double known(uint64_t number)
-{
-	return number == ABSENT ? NAN : (double)number;
 }
 
 static void sample_hist(struct trial *trial, struct account *account,

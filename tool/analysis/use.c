@@ -74,7 +74,7 @@ double use_pressure(struct use *use, struct use_row *row,
 	const struct sys_pressure *pressure = &system->pressure[kind];
 	const char *why_not =
 		"PSI is off; it needs CONFIG_PSI, and maybe psi=1";
-	double some = share(known(pressure->some_ns), known(system->span_ns));
+	double some = pressure_share(system, NULL, kind);
 
 	use_figure(use, &row->saturation, "psi_some", some, UNIT_SHARE,
 		   why_not);

@@ -4,19 +4,16 @@
 
 #define WHY_NOT "the cgroup is new, or its files do not give it"
 
-static double pressure_of(const struct use *use, const struct sys_cgroup *group,
+static double pressure_of(const struct use *use, const char *path,
 			  enum pressure_kind kind)
 {
-	return group ? share(known(group->pressure[kind].some_ns),
-			     known(use->window->system.span_ns)) :
-		       NAN;
+	return pressure_share(&use->window->system, path, kind);
 }
 
 /* Cache that is cheap to drop fills any limit, and does not count as used. */
 static void use_memory_limit(struct use *use, const struct sys_cgroup *group)
 {
-	const double limit =
-		fmin(known(group->memory_max), known(group->memory_high));
+	const double limit = memory_limit_of(group);
 	const uint64_t cache = group->memory_inactive_file;
 	double used, pressure, hits, refaults;
 	struct use_row *row;
@@ -36,7 +33,7 @@ static void use_memory_limit(struct use *use, const struct sys_cgroup *group)
 						   group->memory_high_events))),
 			  UNIT_PER_S, WHY_NOT);
 	pressure = use_detail(use, &row->saturation, "psi_some",
-			      pressure_of(use, group, PRESSURE_MEMORY),
+			      pressure_of(use, group->path, PRESSURE_MEMORY),
 			      UNIT_SHARE, WHY_NOT);
 	refaults = use_detail(use, &row->saturation, "refaults",
 			      per_second(use, known(group->refaults)),
@@ -51,30 +48,21 @@ static void use_memory_limit(struct use *use, const struct sys_cgroup *group)
 
 static void use_io_limit(struct use *use, const struct sys_cgroup_io *io)
 {
-	const struct sys_cgroup *group = vec_find(&use->window->system.cgroups,
-						  &io->path, compare_names);
-	double used = NAN, pressure;
-	bool limited = false;
+	const struct io_limit tightest =
+		tightest_io_limit(&use->window->system, io);
+	const double used = tightest.used;
 	struct use_row *row;
+	double pressure;
 
-	for (int way = 0; way < 2; way++) {
-		limited |= io->bytes_max[way] != ABSENT ||
-			   io->requests_max[way] != ABSENT;
-		used = fmax(used, share(per_second(use, known(io->bytes[way])),
-					known(io->bytes_max[way])));
-		used = fmax(used,
-			    share(per_second(use, known(io->requests[way])),
-				  known(io->requests_max[way])));
-	}
-	if (!limited)
+	if (isnan(tightest.limit))
 		return;
 	row = use_add_row(use, "io",
 			  arena_join(&use->report->arena, io->disk, ":",
 				     io->path));
 	use_figure(use, &row->utilisation, "used", used, UNIT_SHARE, WHY_NOT);
 	pressure = use_figure(use, &row->saturation, "psi_some",
-			      pressure_of(use, group, PRESSURE_IO), UNIT_SHARE,
-			      WHY_NOT);
+			      pressure_of(use, io->path, PRESSURE_IO),
+			      UNIT_SHARE, WHY_NOT);
 	use_figure(use, &row->errors, "errors", NAN, UNIT_COUNT, NOT_COUNTED);
 	use_judge(row, used, BUSY_SHARE,
 		  used >= AT_LIMIT_SHARE && pressure >= STALLS, 0);
@@ -98,7 +86,7 @@ static void use_own_pressure(struct use *use, const struct sys_cgroup *group)
 	struct use_row *row;
 
 	for (int kind = 0; kind < PRESSURE_COUNT; kind++) {
-		shares[kind] = pressure_of(use, group, kind);
+		shares[kind] = pressure_of(use, group->path, kind);
 		most = fmax(most, shares[kind]);
 	}
 	/* A machine can have thousands of cgroups, most of them at rest. */

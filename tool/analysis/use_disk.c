@@ -88,7 +88,8 @@ static void use_disk(struct use *use, const struct sys_disk *disk,
 	double busy, waiting, errors;
 
 	busy = use_figure(use, &row->utilisation, "busy",
-			  share(known(disk->busy_ms), span_ms), UNIT_SHARE,
+			  disk_busy_share(&use->window->system, disk),
+			  UNIT_SHARE,
 			  disk->weighted_ms == ABSENT ? NO_BASELINE : STUCK);
 	add_traffic(use, row, disk);
 	use_detail(use, &row->utilisation, "in_progress",
@@ -109,10 +110,10 @@ static void use_disk(struct use *use, const struct sys_disk *disk,
 		load->why_no_errors ? NAN : known(load->errors), UNIT_COUNT,
 		load->why_no_errors ? load->why_no_errors : NOT_COUNTED);
 	use_judge(row, busy, BUSY_SHARE,
-		  waiting >= QUEUE_LENGTH &&
-			  known(load->queue.sum_ns) >=
-				  DISK_QUEUE_TO_SERVICE *
-					  known(load->service_ns),
+		  !why_no_queue &&
+			  disk_has_queue(known(load->queue.sum_ns),
+					 known(load->service_ns),
+					 known(use->window->module.span_ns)),
 		  errors);
 	row->weight += isnan(waiting) ? 0 : waiting;
 	row->quiet = !(requests_of(disk) > 0 || busy > 0 || disk->in_flight);

@@ -7,29 +7,22 @@ static double both_ways(const uint64_t counters[2])
 	return known(add_known(counters[0], counters[1]));
 }
 
-static bool is_lossy(const struct use *use, double dropped, double passed)
-{
-	return per_second(use, dropped) >= DROP_RATE &&
-	       dropped >= DROP_SHARE * passed;
-}
-
 static void use_link(struct use *use, const struct sys_link *link)
 {
 	struct use_row *row = use_add_row(use, "net", link->name);
-	const char *why_no_qdisc = system_gap(&use->window->system, "qdisc");
+	const struct system *system = &use->window->system;
+	const char *why_no_qdisc = system_gap(system, "qdisc");
 	double in = per_second(use, known(link->bytes[0]));
 	double out = per_second(use, known(link->bytes[1]));
 	double dropped = both_ways(link->drops) + both_ways(link->overruns);
 	double queued = known(link->qdisc_drops);
 	double used, drops, errors;
 
-	/* Each direction has the whole speed to itself. */
-	used = use_figure(
-		use, &row->utilisation, "used",
-		share(8 * fmax(in, out), 1e6 * known(link->speed_mbit)),
-		UNIT_SHARE,
-		link->speed_mbit == ABSENT ? "the link reports no speed" :
-					     NO_BASELINE);
+	used = use_figure(use, &row->utilisation, "used",
+			  share(link_load(system, link), 1), UNIT_SHARE,
+			  link->speed_mbit == ABSENT ?
+				  "the link reports no speed" :
+				  NO_BASELINE);
 	use_figure(use, &row->utilisation, "in", in, UNIT_BYTES_PER_S,
 		   NO_BASELINE);
 	use_figure(use, &row->utilisation, "out", out, UNIT_BYTES_PER_S,
@@ -51,7 +44,9 @@ static void use_link(struct use *use, const struct sys_link *link)
 			    both_ways(link->errors), UNIT_COUNT, NO_BASELINE);
 	/* With no speed to be near, a link that drops nothing is keeping up. */
 	use_judge(row, isnan(used) && !isnan(drops) ? 0 : used, BUSY_SHARE,
-		  is_lossy(use, dropped, both_ways(link->packets)), errors);
+		  link_loses(system, link, WAY_IN) ||
+			  link_loses(system, link, WAY_OUT),
+		  errors);
 	row->weight = isnan(in + out) ? 0 : in + out;
 	row->quiet = !(in + out + dropped > 0);
 }
@@ -66,8 +61,6 @@ static double add_rate(struct use *use, struct figures *cell, const char *name,
 static void use_tcp(struct use *use, const struct sys_tcp *tcp)
 {
 	struct use_row *row = use_add_row(use, "tcp", "tcp");
-	const double again = known(tcp->retransmits);
-	const double sent = known(tcp->segments[1]);
 	double overflows;
 
 	use_figure(use, &row->utilisation, "connections",
@@ -85,9 +78,7 @@ static void use_tcp(struct use *use, const struct sys_tcp *tcp)
 	use_detail(use, &row->errors, "resets", known(tcp->resets), UNIT_COUNT,
 		   NOT_COUNTED);
 	use_judge(row, 0, BUSY_SHARE,
-		  overflows > 0 || (again >= FEW_RETRANSMITS &&
-				    per_second(use, again) >= RETRANSMIT_RATE &&
-				    again >= RETRANSMIT_SHARE * (again + sent)),
+		  overflows > 0 || tcp_loses(&use->window->system),
 		  known(tcp->bad_segments));
 	row->quiet = !(both_ways(tcp->segments) > 0);
 }
@@ -102,7 +93,9 @@ static void use_queue(struct use *use, const char *name, const char *things,
 	add_rate(use, &row->saturation, "drops", dropped);
 	use_figure(use, &row->errors, "errors", NAN, UNIT_COUNT, NOT_COUNTED);
 	use_judge(row, 0, BUSY_SHARE,
-		  is_lossy(use, known(dropped), known(passed)), 0);
+		  queue_loses(&use->window->system, known(dropped),
+			      known(passed)),
+		  0);
 	row->quiet = !(known(dropped) > 0);
 }
 

@@ -3,9 +3,7 @@
 #ifndef SATACCT_ANALYSIS_USE_ROW_H
 #define SATACCT_ANALYSIS_USE_ROW_H
 
-#include <math.h>
-
-#include "analysis/thresholds.h"
+#include "analysis/gauges.h"
 #include "analysis/use.h"
 
 #define NO_BASELINE "it appeared within this window"
@@ -35,7 +33,7 @@ struct use_row *use_add_row(struct use *use, const char *resource,
 
 /*
  * Both add a figure and return its value, with @why_not as the reason if that
- * is NAN. A comparison with NAN is false, so it never earns a verdict.
+ * is NAN.
  */
 double use_figure(struct use *use, struct figures *cell, const char *name,
 		  double value, enum unit unit, const char *why_not);
@@ -65,40 +63,15 @@ void use_network(struct use *use);
 void use_cgroups(struct use *use);
 void use_limits(struct use *use);
 
-static inline double known(uint64_t counter)
-{
-	return counter == ABSENT ? NAN : (double)counter;
-}
-
-static inline double ratio(double part, double whole)
-{
-	return whole > 0 ? part / whole : NAN;
-}
-
-/* Counters and clocks are not read at one instant, so a share can overshoot. */
-static inline double share(double part, double whole)
-{
-	return ratio(part, whole) > 1 ? 1 : ratio(part, whole);
-}
-
-/* For counters from /proc and /sys. */
 static inline double per_second(const struct use *use, double counter)
 {
-	return ratio(counter * 1e9, known(use->window->system.span_ns));
+	return system_rate(&use->window->system, counter);
 }
 
 /* By Little's law, time waited over time passed is the mean number waiting. */
 static inline double mean_waiting(const struct use *use, uint64_t waited_ns)
 {
 	return ratio(known(waited_ns), known(use->window->module.span_ns));
-}
-
-/* With no waits there is no percentile, and nothing was waited. */
-static inline double p99_wait(const struct hist *waits)
-{
-	if (!waits)
-		return NAN;
-	return waits->count ? (double)hist_percentile(waits, 0.99) : 0;
 }
 
 #endif

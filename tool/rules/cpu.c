@@ -95,8 +95,8 @@ static bool has_long_queue(const struct inquiry *inquiry)
 		       (all->busy >= FULL_SHARE &&
 			all->waiting >=
 				fmax(QUEUE_LENGTH, FULL_QUEUE_PER_CPU * count));
-	if (!isnan(pressure_share(inquiry, NULL, PRESSURE_CPU)))
-		return pressure_share(inquiry, NULL, PRESSURE_CPU) >=
+	if (!isnan(pressure_share(inquiry->system, NULL, PRESSURE_CPU)))
+		return pressure_share(inquiry->system, NULL, PRESSURE_CPU) >=
 		       CPU_PRESSURE_SHARE;
 	/* One of the runnable threads is the one that read the count. */
 	return known(inquiry->system->runnable) - 1 >=

@@ -220,12 +220,9 @@ static struct clue *cause_of_traffic(const struct inquiry *inquiry,
 
 static double busy_share(const struct inquiry *inquiry, const char *name)
 {
-	const struct sys_disk *disk =
-		vec_find(&inquiry->system->disks, &name, compare_names);
-
-	return disk ? share(1e6 * known(disk->busy_ms),
-			    inquiry->system_span_ns) :
-		      NAN;
+	return disk_busy_share(inquiry->system,
+			       vec_find(&inquiry->system->disks, &name,
+					compare_names));
 }
 
 static void add_latency(struct inquiry *inquiry, struct clue *clue,
@@ -274,8 +271,7 @@ static void examine_queue(struct inquiry *inquiry, const struct disk *disk,
 	struct clue *clue, *cause;
 	struct toll toll;
 
-	if (!(queue_ns >= QUEUE_LENGTH * inquiry->span_ns) ||
-	    queue_ns < DISK_QUEUE_TO_SERVICE * traffic->service_ns)
+	if (!disk_has_queue(queue_ns, traffic->service_ns, inquiry->span_ns))
 		return;
 	toll = disk_toll(inquiry, disk->name);
 	/* A batch of writeback queues too, briefly, and holds nobody up. */

@@ -99,8 +99,7 @@ static void room_on_disks(struct room *room)
 	vec_for_each(disk, &inquiry->system->disks)
 		if (or_none(disk->busy_ms) > (top ? known(top->busy_ms) : 0))
 			top = disk;
-	busy = top ? share(1e6 * known(top->busy_ms), inquiry->system_span_ns) :
-		     0;
+	busy = disk_busy_share(inquiry->system, top);
 	if (!top || !(busy >= QUIET_SHARE))
 		return;
 	add_figure(room, "disk_busy", busy, UNIT_SHARE);

@@ -8,7 +8,7 @@
 #define SATACCT_RULES_INQUIRY_H
 
 #include "analysis/findings.h"
-#include "analysis/use_row.h"
+#include "analysis/gauges.h"
 #include "analysis/waits.h"
 #include "util/units.h"
 
@@ -136,12 +136,6 @@ void add_toll(struct inquiry *inquiry, struct clue *clue,
 	      const struct toll *toll, const char *how);
 
 /* trend.c */
-/* Of @cgroup or, for NULL, the machine. */
-const struct sys_pressure *pressure_on(const struct inquiry *inquiry,
-				       const char *cgroup,
-				       enum pressure_kind kind);
-double pressure_share(const struct inquiry *inquiry, const char *cgroup,
-		      enum pressure_kind kind);
 /* Sets the trend, with its evidence, from pressure or else from the load. */
 void add_trend(struct inquiry *inquiry, struct clue *clue, const char *cgroup,
 	       enum pressure_kind kind);
@@ -182,10 +176,9 @@ void find_noisy_neighbours(struct inquiry *inquiry);
 void find_cpu_queues(struct inquiry *inquiry);
 void find_contended_locks(struct inquiry *inquiry);
 
-/* For the counters of /proc and /sys. */
 static inline double rate_of(const struct inquiry *inquiry, double count)
 {
-	return ratio(count * 1e9, inquiry->system_span_ns);
+	return system_rate(inquiry->system, count);
 }
 
 /* The reader by any name, and a recorder or a server beside it. */
@@ -194,11 +187,6 @@ static inline bool is_satacct(const struct inquiry *inquiry, uint64_t pid,
 {
 	return pid == inquiry->system->reader_pid ||
 	       (comm && !strcmp(comm, "satacct"));
-}
-
-static inline double or_none(uint64_t counter)
-{
-	return counter == ABSENT ? 0 : (double)counter;
 }
 
 #endif

@@ -57,11 +57,6 @@ static void add_largest(struct inquiry *inquiry, struct clue *clue, double room)
 		     as_bytes(inquiry, known(largest->resident_bytes)));
 }
 
-static double limit_of(const struct sys_cgroup *group)
-{
-	return fmin(known(group->memory_max), known(group->memory_high));
-}
-
 static double events_of(const struct sys_cgroup *group)
 {
 	return or_none(group->memory_max_events) +
@@ -72,10 +67,11 @@ static double events_of(const struct sys_cgroup *group)
 static bool meets_own_limit(const struct inquiry *inquiry,
 			    const struct sys_cgroup *group)
 {
-	if (isnan(limit_of(group)) || !(events_of(group) > 0))
+	if (isnan(memory_limit_of(group)) || !(events_of(group) > 0))
 		return false;
 	vec_for_each(below, &inquiry->system->cgroups)
-		if (below != group && limit_of(below) <= limit_of(group) &&
+		if (below != group &&
+		    memory_limit_of(below) <= memory_limit_of(group) &&
 		    cgroup_within(below->path, group->path) &&
 		    events_of(below) >= MOST_SHARE * events_of(group))
 			return false;
@@ -88,7 +84,7 @@ static void examine_cgroup(struct inquiry *inquiry,
 	const double refaults = rate_of(inquiry, known(group->refaults));
 	const double faults = rate_of(inquiry, known(group->major_faults));
 	const double pressure =
-		pressure_share(inquiry, group->path, PRESSURE_MEMORY);
+		pressure_share(inquiry->system, group->path, PRESSURE_MEMORY);
 	const double kills = known(group->oom_kills);
 	/* Before refaults were counted, streaming cannot be told from this. */
 	const bool rereads = !(refaults < REFAULT_RATE);
@@ -104,7 +100,7 @@ static void examine_cgroup(struct inquiry *inquiry,
 				 say(inquiry, "%s reached its memory limit",
 				     group->path),
 				 kills);
-		add_evidence(inquiry, clue, "limit", limit_of(group),
+		add_evidence(inquiry, clue, "limit", memory_limit_of(group),
 			     UNIT_BYTES);
 	}
 	toll = memory_toll(inquiry, group->path, rereads);
@@ -126,12 +122,14 @@ static void examine_cgroup(struct inquiry *inquiry,
 	else if (rereads && !(faults >= REFAULT_RATE))
 		how = ", or streams through it; this kernel cannot tell";
 	add_sentence(inquiry, clue, "%s does not fit its memory limit of %s%s.",
-		     group->path, as_bytes(inquiry, limit_of(group)), how);
+		     group->path, as_bytes(inquiry, memory_limit_of(group)),
+		     how);
 	add_toll(inquiry, clue, &toll,
 		 rereads ? "waiting for pages" : "waiting for memory");
-	add_largest(inquiry, clue, limit_of(group));
+	add_largest(inquiry, clue, memory_limit_of(group));
 	add_evidence(inquiry, clue, "used", known(group->memory), UNIT_BYTES);
-	add_evidence(inquiry, clue, "limit", limit_of(group), UNIT_BYTES);
+	add_evidence(inquiry, clue, "limit", memory_limit_of(group),
+		     UNIT_BYTES);
 	add_evidence(inquiry, clue, "limit_hits",
 		     rate_of(inquiry, events_of(group)), UNIT_PER_S);
 	add_evidence(inquiry, clue, "refaults", refaults, UNIT_PER_S);
@@ -156,7 +154,8 @@ static double kills_under_limits(const struct inquiry *inquiry, bool *any)
 static void examine_machine(struct inquiry *inquiry)
 {
 	const struct sys_memory *memory = &inquiry->system->memory;
-	const double pressure = pressure_share(inquiry, NULL, PRESSURE_MEMORY);
+	const double pressure =
+		pressure_share(inquiry->system, NULL, PRESSURE_MEMORY);
 	const double reclaims = rate_of(inquiry, known(memory->reclaim_stalls));
 	const double refaults = rate_of(inquiry, known(memory->refaults));
 	const double in = rate_of(inquiry, known(memory->swapped_in));

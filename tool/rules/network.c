@@ -2,11 +2,6 @@
 /* Packets and connections that were dropped, and links that are full. */
 #include "rules/inquiry.h"
 
-enum way {
-	IN,
-	OUT
-};
-
 /* Counters name no process, so this is the most that can be said. */
 bool uses_network(const struct inquiry *inquiry)
 {
@@ -29,14 +24,6 @@ static struct clue *add_network(struct inquiry *inquiry, enum severity severity,
 	return clue;
 }
 
-static bool is_loss(const struct inquiry *inquiry, double dropped,
-		    double passed, double least_rate)
-{
-	return dropped >= FEW_DROPS &&
-	       rate_of(inquiry, dropped) >= least_rate &&
-	       dropped >= DROP_SHARE * (dropped + passed);
-}
-
 static void add_loss(struct inquiry *inquiry, struct clue *clue, double dropped,
 		     double passed)
 {
@@ -46,36 +33,23 @@ static void add_loss(struct inquiry *inquiry, struct clue *clue, double dropped,
 		     UNIT_PER_S);
 }
 
-static double dropped_by(const struct sys_link *link, enum way way)
-{
-	return or_none(link->drops[way]) + or_none(link->overruns[way]) +
-	       (way == OUT ? or_none(link->qdisc_drops) : 0);
-}
-
-static bool loses(const struct inquiry *inquiry, const struct sys_link *link,
-		  enum way way)
-{
-	return is_loss(inquiry, dropped_by(link, way),
-		       known(link->packets[way]),
-		       way == OUT ? SEND_DROP_RATE : DROP_RATE);
-}
-
 static void examine_drops(struct inquiry *inquiry, const struct sys_link *link,
 			  enum way way)
 {
-	const double dropped = dropped_by(link, way);
+	const double dropped = link_drops(link, way);
 	const double passed = known(link->packets[way]);
-	const bool in_qdisc = way == OUT && or_none(link->qdisc_drops) >=
-						    MOST_SHARE * dropped;
+	const bool in_qdisc = way == WAY_OUT && or_none(link->qdisc_drops) >=
+							MOST_SHARE * dropped;
 	struct clue *clue;
 
-	if (!loses(inquiry, link, way) || found(inquiry, "network", link->name))
+	if (!link_loses(inquiry->system, link, way) ||
+	    found(inquiry, "network", link->name))
 		return;
 	/* A veth pair counts one loss at both ends. */
 	vec_for_each(peer, &inquiry->system->links)
-		if (way == IN && peer->index == link->peer_index &&
+		if (way == WAY_IN && peer->index == link->peer_index &&
 		    peer->peer_index == link->index &&
-		    loses(inquiry, peer, OUT))
+		    link_loses(inquiry->system, peer, WAY_OUT))
 			return;
 	clue = add_network(inquiry, SEVERITY_ERROR, link->name,
 			   say(inquiry,
@@ -86,12 +60,12 @@ static void examine_drops(struct inquiry *inquiry, const struct sys_link *link,
 		inquiry, clue,
 		"%s drops %s of the packets that it %s%s, so whoever talks over it waits for them to be sent again, or does without.",
 		link->name, as_share(inquiry, dropped / (dropped + passed)),
-		way == OUT ? "should send" : "receives",
+		way == WAY_OUT ? "should send" : "receives",
 		in_qdisc ? say(inquiry, ", in its %s qdisc",
 			       link->qdisc ? link->qdisc : "root") :
 			   "");
 	add_loss(inquiry, clue, dropped, passed);
-	if (way == OUT)
+	if (way == WAY_OUT)
 		add_evidence(inquiry, clue, "backlog",
 			     known(link->qdisc_backlog), UNIT_COUNT);
 	add_evidence(inquiry, clue, "retransmits",
@@ -101,13 +75,12 @@ static void examine_drops(struct inquiry *inquiry, const struct sys_link *link,
 
 static void examine_speed(struct inquiry *inquiry, const struct sys_link *link)
 {
-	const double in = rate_of(inquiry, known(link->bytes[IN]));
-	const double out = rate_of(inquiry, known(link->bytes[OUT]));
-	const double used =
-		ratio(8 * fmax(in, out), 1e6 * known(link->speed_mbit));
+	const double in = rate_of(inquiry, known(link->bytes[WAY_IN]));
+	const double out = rate_of(inquiry, known(link->bytes[WAY_OUT]));
+	const double used = link_load(inquiry->system, link);
 	struct clue *clue;
 
-	/* A virtual link outruns the speed that it claims. */
+	/* One that outruns its speed is virtual, and has no such limit. */
 	if (!(used >= FULL_LINK_SHARE && used <= 2 - FULL_SHARE) ||
 	    found(inquiry, "network", link->name))
 		return;
@@ -149,7 +122,7 @@ static void examine_backlog(struct inquiry *inquiry)
 		dropped += or_none(cpu->softnet_drops);
 		passed += or_none(cpu->softnet_packets);
 	}
-	if (!is_loss(inquiry, dropped, passed, SEND_DROP_RATE))
+	if (!queue_loses(inquiry->system, dropped, passed))
 		return;
 	clue = add_network(inquiry, SEVERITY_ERROR, "softnet",
 			   "sysctl net.core.netdev_max_backlog");
@@ -163,10 +136,10 @@ static void examine_backlog(struct inquiry *inquiry)
 static void examine_udp(struct inquiry *inquiry)
 {
 	const double dropped = known(inquiry->system->udp.buffer_drops);
-	const double passed = known(inquiry->system->udp.datagrams[IN]);
+	const double passed = known(inquiry->system->udp.datagrams[WAY_IN]);
 	struct clue *clue;
 
-	if (!is_loss(inquiry, dropped, passed, SEND_DROP_RATE))
+	if (!queue_loses(inquiry->system, dropped, passed))
 		return;
 	clue = add_network(inquiry, SEVERITY_ERROR, "udp", "ss -uanmp");
 	add_sentence(
@@ -180,12 +153,10 @@ static void examine_udp(struct inquiry *inquiry)
 static void examine_retransmits(struct inquiry *inquiry)
 {
 	const double again = known(inquiry->system->tcp.retransmits);
-	const double sent = known(inquiry->system->tcp.segments[OUT]);
-	const double part = ratio(again, again + sent);
+	const double part = retransmitted_share(inquiry->system);
 	struct clue *clue;
 
-	if (!(again >= FEW_RETRANSMITS) || !(part >= RETRANSMIT_SHARE) ||
-	    !(rate_of(inquiry, again) >= RETRANSMIT_RATE))
+	if (!tcp_loses(inquiry->system))
 		return;
 	vec_for_each(earlier, &inquiry->clues)
 		if (!strcmp((*earlier)->finding.resource, "net") &&
@@ -207,9 +178,9 @@ void find_network_loss(struct inquiry *inquiry)
 	if (!uses_network(inquiry))
 		return;
 	vec_for_each(link, &inquiry->system->links)
-		examine_drops(inquiry, link, OUT);
+		examine_drops(inquiry, link, WAY_OUT);
 	vec_for_each(link, &inquiry->system->links)
-		examine_drops(inquiry, link, IN);
+		examine_drops(inquiry, link, WAY_IN);
 	examine_listeners(inquiry);
 	examine_backlog(inquiry);
 	examine_udp(inquiry);

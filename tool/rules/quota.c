@@ -126,57 +126,40 @@ static void examine_unlisted(struct inquiry *inquiry, const char *path)
 	finish_quota(inquiry, clue, &toll);
 }
 
-/* Gives the share of the limit that is used, and words for the limit. */
-static double tightest_limit(struct inquiry *inquiry,
-			     const struct sys_cgroup_io *io, const char **words)
+static const char *limit_words(struct inquiry *inquiry,
+			       const struct io_limit *tightest)
 {
-	static const char *const ways[2] = { "read", "write" };
-	double most = 0;
+	const char *verb = tightest->on_writes ? "write" : "read";
 
-	for (int way = 0; way < 2; way++) {
-		const double bytes = known(io->bytes_max[way]);
-		const double requests = known(io->requests_max[way]);
-		const double by_bytes =
-			share(rate_of(inquiry, known(io->bytes[way])), bytes);
-		const double by_requests = share(
-			rate_of(inquiry, known(io->requests[way])), requests);
-
-		if (by_bytes > most) {
-			most = by_bytes;
-			*words = say(inquiry, "%s %s/s", ways[way],
-				     as_bytes(inquiry, bytes));
-		}
-		if (by_requests > most) {
-			most = by_requests;
-			*words = say(inquiry, "%s %s times a second", ways[way],
-				     as_number(inquiry, requests));
-		}
-	}
-	return most;
+	return tightest->on_requests ?
+		       say(inquiry, "%s %s times a second", verb,
+			   as_number(inquiry, tightest->limit)) :
+		       say(inquiry, "%s %s/s", verb,
+			   as_bytes(inquiry, tightest->limit));
 }
 
 static void examine_io_limit(struct inquiry *inquiry,
 			     const struct sys_cgroup_io *io)
 {
-	const char *limit = NULL;
-	const double used = tightest_limit(inquiry, io, &limit);
+	const struct io_limit tightest = tightest_io_limit(inquiry->system, io);
 	struct toll toll;
 	struct clue *clue, *cause;
 
-	if (used < AT_LIMIT_SHARE || !binds_asked(inquiry, io->path))
+	if (!(tightest.used >= AT_LIMIT_SHARE) ||
+	    !binds_asked(inquiry, io->path))
 		return;
 	toll = toll_in(inquiry, STATE(IO) | STATE(MEMORY), io->path);
 	if (toll.ns < STALLS * inquiry->span_ns &&
-	    !(pressure_share(inquiry, io->path, PRESSURE_IO) >= STALLS))
+	    !(pressure_share(inquiry->system, io->path, PRESSURE_IO) >= STALLS))
 		return;
 	cause = found(inquiry, "memory-pressure", io->path);
 	clue = add_throttled(inquiry, io->path, "disk");
 	clue->cause = cause;
 	add_sentence(inquiry, clue,
 		     "%s is held to its I/O limit on %s, where it may %s.",
-		     io->path, io->disk, limit);
+		     io->path, io->disk, limit_words(inquiry, &tightest));
 	add_toll(inquiry, clue, &toll, "waiting for I/O");
-	add_evidence(inquiry, clue, "of_the_limit", used, UNIT_SHARE);
+	add_evidence(inquiry, clue, "of_the_limit", tightest.used, UNIT_SHARE);
 	add_trend(inquiry, clue, io->path, PRESSURE_IO);
 	clue->finding.next =
 		say(inquiry, "satacct offcpu -c %s", quoted(inquiry, io->path));

@@ -8,29 +8,6 @@ enum average {
 	LAST_5_MINUTES
 };
 
-const struct sys_pressure *pressure_on(const struct inquiry *inquiry,
-				       const char *cgroup,
-				       enum pressure_kind kind)
-{
-	const struct sys_cgroup *group;
-
-	if (!cgroup || !strcmp(cgroup, "/"))
-		return &inquiry->system->pressure[kind];
-	group = vec_find(&inquiry->system->cgroups, &cgroup, compare_names);
-	return group ? &group->pressure[kind] : NULL;
-}
-
-double pressure_share(const struct inquiry *inquiry, const char *cgroup,
-		      enum pressure_kind kind)
-{
-	const struct sys_pressure *pressure =
-		pressure_on(inquiry, cgroup, kind);
-
-	return pressure ? share(known(pressure->some_ns),
-				inquiry->system_span_ns) :
-			  NAN;
-}
-
 static double average(const struct sys_pressure *pressure, enum average span)
 {
 	return pressure ? known(pressure->some_avg[span]) / 1e4 : NAN;
@@ -62,9 +39,9 @@ void add_trend(struct inquiry *inquiry, struct clue *clue, const char *cgroup,
 	       enum pressure_kind kind)
 {
 	const struct sys_pressure *pressure =
-		pressure_on(inquiry, cgroup, kind);
+		pressure_on(inquiry->system, cgroup, kind);
 	const bool is_long = inquiry->system_span_ns >= LONG_WINDOW_NS;
-	const double mean = pressure_share(inquiry, cgroup, kind);
+	const double mean = pressure_share(inquiry->system, cgroup, kind);
 	const double now = is_long ? average(pressure, LAST_10_S) : mean;
 	const double past = average(pressure, LAST_MINUTE);
 
@@ -88,11 +65,12 @@ const char *past_trouble(struct inquiry *inquiry)
 
 	for (int kind = 0; kind < PRESSURE_COUNT; kind++) {
 		const struct sys_pressure *pressure =
-			pressure_on(inquiry, inquiry->home, kind);
+			pressure_on(inquiry->system, inquiry->home, kind);
 		const double minute = average(pressure, LAST_MINUTE);
 		const double five = average(pressure, LAST_5_MINUTES);
 		const double past = fmax(minute, five);
-		const double now = pressure_share(inquiry, inquiry->home, kind);
+		const double now =
+			pressure_share(inquiry->system, inquiry->home, kind);
 
 		if (past >= PAST_PRESSURE_SHARE && now < OVER_SHARE * past)
 			return say(

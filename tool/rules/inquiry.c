@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Runs the rules in tool/rules, and puts their findings in order. */
+/* Runs the rules, and puts their findings in order. */
 #include "rules/inquiry.h"
 
 /* Causes come before their symptoms, whose rules look for them. */
