@@ -45,11 +45,16 @@ static bool install(struct sa_histogram **shared, struct sa_histogram *offered)
 	return absent;
 }
 
+size_t sa_histograms_own_bytes(void)
+{
+	return atomic_read(&own_count) * pool.size;
+}
+
 static void give_own(struct sa_histogram_cpu *cpu)
 {
 	if (sa_pool_low(&pool) || sa_memory_tight() ||
-	    atomic_read(&own_count) >=
-		    sa_memory_limit() / OWN_CAP_SHARE / pool.size)
+	    sa_histograms_own_bytes() + pool.size >
+		    sa_memory_limit() / OWN_CAP_SHARE)
 		return;
 	smp_store_release(&cpu->own, sa_pool_take(&pool));
 	if (cpu->own)

@@ -68,6 +68,8 @@ static __always_inline void sa_histogram_add(struct sa_histogram **shared,
 		sa_histogram_add_shared(shared, cpu, ns);
 }
 
+size_t sa_histograms_own_bytes(void);
+
 /* These may sleep. */
 int sa_histograms_init(void);
 void sa_histograms_exit(void);

@@ -12,6 +12,7 @@
 #include "cpu.h"
 #include "disk.h"
 #include "health.h"
+#include "histogram.h"
 #include "memory.h"
 #include "process.h"
 #include "snapshot.h"
@@ -55,6 +56,8 @@ static void put_status(struct sa_stream *stream, u64 cut)
 	sa_put_u64(stream, SATACCT_A_TIME_NS, sa_since_load(cut));
 	sa_put_u64(stream, SATACCT_A_MEMORY_BYTES, sa_memory_used());
 	sa_put_u64(stream, SATACCT_A_MEMORY_LIMIT_BYTES, sa_memory_limit());
+	sa_put_u64(stream, SATACCT_A_OWN_HISTOGRAM_BYTES,
+		   sa_histograms_own_bytes());
 	sa_put_u32(stream, SATACCT_A_THREADS, threads.alive);
 	sa_put_u32(stream, SATACCT_A_CGROUPS, sa_cgroups_count());
 	sa_put_u32(stream, SATACCT_A_DISKS, sa_disks_count());

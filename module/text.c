@@ -83,6 +83,7 @@ static const char *const keys[__SATACCT_A_COUNT] = {
 	[SATACCT_A_BIOS] = "bios",
 	[SATACCT_A_PRIORITY] = "priority",
 	[SATACCT_A_KERNEL] = "kernel",
+	[SATACCT_A_OWN_HISTOGRAM_BYTES] = "own_histogram_bytes",
 };
 
 static const char *const kind_names[SATACCT_HISTOGRAMS] = {

@@ -268,6 +268,8 @@ enum satacct_attr {
 	/* u32: under 100 if real-time, else 120 + nice; 140 for SCHED_IDLE */
 	SATACCT_A_PRIORITY,
 	SATACCT_A_KERNEL, /* flag */
+	/* u64: of MEMORY_BYTES, what busy CPUs keep for histograms of their own */
+	SATACCT_A_OWN_HISTOGRAM_BYTES,
 	__SATACCT_A_COUNT
 };
 

@@ -4,6 +4,7 @@
 import contextlib
 
 from scenarios.checks import at_least, at_most, contains
+from scenarios.debugfs import records
 from vm.guest import Guest, ScriptFailed
 from vm.scenario import scenario
 
@@ -12,10 +13,11 @@ from .common import (FAULTS, HOTPLUG, SEED, SLICE, STORM_SECONDS, TWO_CPUS,
 
 NEEDS = ("BLK_DEV_NULL_BLK BLK_DEV_DM DEBUG_FS AIO HOTPLUG_CPU "
          "CFS_BANDWIDTH")
-# Exited threads, removed cgroups and blame stay readable for a minute.
-SETTLE = "sleep 70"
-# CPUs take histograms of their own as they get busy, and keep them.
-HISTOGRAM_BYTES = 32 * 5824
+# Exited threads, removed cgroups and blame stay readable for a minute. The last
+# 512 threads stay for good, with their cgroups, so plain ones take their place.
+SETTLE = "work forks 512 0; sleep 70"
+# The kernel's workers come and go, and a rare cause's histogram may be new.
+DRIFT_BYTES = 32 << 10
 
 STORM = f"""
     churn_cgroups() {{
@@ -73,31 +75,38 @@ STORM = f"""
 """
 
 
+def lasting_bytes(text):
+    """Less the histograms that CPUs take as they get busy, and keep."""
+    status = records(text, "status")["rows"][0]
+    return int(status["memory_bytes"]) - int(status["own_histogram_bytes"])
+
+
 @scenario(TWO_CPUS, needs=NEEDS)
 def everything_at_once(guest):
     """The baseline follows a short storm, which fills the module's rings."""
-    warm_up = "" if SLICE else f"storm 60; work forks 512 0; {SETTLE}"
+    warm_up = "" if SLICE else f"storm 60; {SETTLE}"
     out = abuse(guest, STORM + f"""
     load
     {warm_up}
-    satacct status --json >before
+    cat $VIEWS/status >before
     storm {STORM_SECONDS}
     note_counters
     cat $VIEWS/threads >threads
     {"" if SLICE else SETTLE}
-    satacct status --json >after
+    cat $VIEWS/status >after
+    satacct status --json >status
     """, HOTPLUG + ("I/O error", "callbacks suppressed"), 2 * STORM_SECONDS)
     done = {name: len(out.text(name)) for name in (
         "stressed", "fio", "cgroups", "disks", "captures", "reads")}
-    before, after = (out.json(name) for name in ("before", "after"))
-    print(f"     rounds: {done}; bytes: {before['memory_bytes']} then "
-          f"{after['memory_bytes']}; lost: {after['lost']}", flush=True)
+    before, after = (lasting_bytes(out.text(name))
+                     for name in ("before", "after"))
+    print(f"     rounds: {done}; bytes: {before} then {after}; lost: "
+          f"{out.json('status')['lost']}", flush=True)
     at_least(min(done.values()), 1)
     ledgers_add_up(out.text("threads"))
     no_counter_fell(out.text("counters"))
     if not SLICE:
-        at_most(after["memory_bytes"],
-                before["memory_bytes"] + HISTOGRAM_BYTES)
+        at_most(after, before + DRIFT_BYTES)
 
 
 def failure_of(check):
