@@ -8,7 +8,11 @@
 #ifndef SATACCT_ANCHOR_H
 #define SATACCT_ANCHOR_H
 
+#include <linux/time.h>
+
 #include "compat/ticks.h"
+
+#define SA_ANCHOR_NS NSEC_PER_MSEC
 
 /* Each CPU has one for each clock. */
 struct sa_anchor {
@@ -29,13 +33,16 @@ static __always_inline bool sa_anchor_read(const struct sa_anchor *anchor,
 	return likely(*now - anchor->at < anchor->span);
 }
 
-void sa_anchor_move(struct sa_anchor *anchor, u64 now);
+void sa_anchor_move(struct sa_anchor *anchor, u64 (*clock)(void));
 
-/* With preemption off. Takes the clock's reading, and hands it back. */
-static __always_inline u64 sa_anchor_set(struct sa_anchor *anchor, u64 now)
+/* With interrupts off. Reads the clock, and renews the anchor if that is old. */
+static __always_inline u64 sa_anchor_renew(struct sa_anchor *anchor,
+					   u64 (*clock)(void))
 {
-	if (SA_HAS_TICKS)
-		sa_anchor_move(anchor, now);
+	const u64 now = clock();
+
+	if (SA_HAS_TICKS && now - anchor->at >= SA_ANCHOR_NS)
+		sa_anchor_move(anchor, clock);
 	return now;
 }
 

@@ -132,7 +132,7 @@ static __always_inline struct history stamped(const struct request *request,
 	return (struct history){ .submitted = stamp - 1 < now ? stamp : now };
 }
 
-/* With preemption off, as is the next. */
+/* With preemption off. */
 static __always_inline bool quick_clock(u64 *now)
 {
 	if (SA_HAS_TICKS)
@@ -141,10 +141,11 @@ static __always_inline bool quick_clock(u64 *now)
 	return true;
 }
 
+/* With interrupts off. */
 static u64 anchoring_clock(void)
 {
-	return sa_anchor_set(this_cpu_ptr(&sa_cpus.block_anchor),
-			     sa_block_clock());
+	return sa_anchor_renew(this_cpu_ptr(&sa_cpus.block_anchor),
+			       sa_block_clock);
 }
 
 static noinline void issue_slowly(struct request *request)
@@ -183,7 +184,9 @@ static __always_inline bool issue_quickly(struct request *request)
 	struct sa_disk *disk;
 	u64 now;
 
-	if (unlikely(op > SATACCT_OP_WRITE || !quick_clock(&now)))
+	/* Ticks restart in a suspend, and can then match an anchor of long ago. */
+	if (unlikely(op > SATACCT_OP_WRITE || !quick_clock(&now) ||
+		     sa_request_stamp(request) > now))
 		return false;
 	disk = sa_disk_find(sa_request_disk(request));
 	if (unlikely(!disk || atomic_read(&disk->waiting_bios)))

@@ -26,13 +26,13 @@ static __always_inline u64 sa_now(void)
 	return local_clock() - sa_fault_clock_skew();
 }
 
-/* The same to within 100 ns, for less. With interrupts off. */
+/* The same to within 300 ns, for less. With interrupts off. */
 static __always_inline u64 sa_now_by(struct sa_anchor *anchor)
 {
 	u64 now;
 
 	return sa_anchor_read(anchor, &now) ? now :
-					      sa_anchor_set(anchor, sa_now());
+					      sa_anchor_renew(anchor, sa_now);
 }
 
 static __always_inline u64 sa_cut_at(void)

@@ -9,6 +9,7 @@
  */
 #include "compat/quota.h"
 #include "compat/task.h"
+#include "health.h"
 #include "process.h"
 #include "scan.h"
 #include "sched.h"
@@ -28,7 +29,8 @@ static u8 observe(struct task_struct *task, struct sa_clues *clues)
 	}
 	if (sa_task_on_cpu(task))
 		return SATACCT_RUN;
-	if (sa_task_under_quota(task) && sa_task_throttled(task))
+	if (sa_feature_on(SA_FEATURE_THROTTLE) && sa_task_under_quota(task) &&
+	    sa_task_throttled(task))
 		return SATACCT_THROTTLED;
 	return SATACCT_RUNQ;
 }

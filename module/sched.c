@@ -389,8 +389,8 @@ static __always_inline bool wake_quickly(struct sa_thread *thread,
 	unsigned int target;
 	u64 now, blocked;
 
-	if (unlikely(!sa_state_blocks(state) || sa_thread_moved(thread, task) ||
-		     sa_task_throttled(task)))
+	if (unlikely(!SA_HAS_TICKS || !sa_state_blocks(state) ||
+		     sa_thread_moved(thread, task) || sa_task_throttled(task)))
 		return false;
 	cpu = this_cpu_ptr(&sa_cpus);
 	here = RELOC_HIDE(&cpu->states[state], 0); /* worked out just once */

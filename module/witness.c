@@ -128,23 +128,47 @@ static u64 remembered_since(const struct sa_cpu *cpu)
 			   .turn.began);
 }
 
-/* Brief turns that are forgotten are taken to be like the latest ones. */
-static u64 some_brief_holder(const struct sa_cpu *cpu, u32 random)
+/* The part of a wait that the CPU's turns still cover, less a throttled gap. */
+struct reach {
+	u64 now, length;
+	u64 gap_ago, gap_length;
+};
+
+/* 0 for a turn that is long, or that began in the gap. */
+static u32 brief_length(const struct sa_cpu *cpu, const struct reach *reach,
+			u32 back)
 {
-	u32 i;
+	const u64 began = turn_before(cpu, back)->began;
+	const u64 length = turn_before(cpu, back - 1)->began - began;
 
-	for (i = 0; i < SA_TURNS - 1; i++) {
-		const u32 back = 1 + (random + i) % (SA_TURNS - 1);
-		const struct sa_turn *turn = turn_before(cpu, back);
+	if (length >= SA_LONG_TURN_NS ||
+	    reach->now - began - reach->gap_ago - 1 < reach->gap_length)
+		return 0;
+	return length;
+}
 
-		if (turn_before(cpu, back - 1)->began - turn->began <
-		    SA_LONG_TURN_NS)
-			return turn->thread;
+/* Brief turns that are forgotten are taken to be like the latest ones. */
+static u64 some_brief_holder(const struct sa_cpu *cpu,
+			     const struct reach *reach)
+{
+	struct sa_witness *witness = this_cpu_read(sa_cpus.witness);
+	u32 total = 0, point, back;
+
+	for (back = 1; back < SA_TURNS; back++)
+		total += brief_length(cpu, reach, back);
+	point = (u64)total * (2 * random_byte(witness) + 1) >> 9;
+	for (back = 1; back < SA_TURNS; back++) {
+		const u32 length = brief_length(cpu, reach, back);
+
+		if (point < length)
+			return turn_before(cpu, back)->thread;
+		point -= length;
 	}
 	return SA_STRANGER;
 }
 
-static u64 holder_at(const struct sa_cpu *cpu, u64 time, u32 random)
+static u64 holder_at(const struct sa_cpu *cpu, const struct reach *reach,
+		     u64 time)
 {
 	u32 i;
 
@@ -157,14 +181,8 @@ static u64 holder_at(const struct sa_cpu *cpu, u64 time, u32 random)
 		if (kept->turn.began <= time && time < kept->ended)
 			return kept->turn.thread;
 	}
-	return some_brief_holder(cpu, random);
+	return some_brief_holder(cpu, reach);
 }
-
-/* The part of a wait that the CPU's turns still cover, less a throttled gap. */
-struct reach {
-	u64 now, length;
-	u64 gap_ago, gap_length;
-};
 
 static struct reach reach_of(const struct sa_cpu *cpu,
 			     const struct sa_throttle_clock *clock, u64 waited,
@@ -188,10 +206,10 @@ static u64 holder_in(const struct sa_cpu *cpu, const struct reach *reach,
 
 	if (!reach->length)
 		return SA_STRANGER;
-	return holder_at(cpu,
+	return holder_at(cpu, reach,
 			 reach->now - ago -
-				 (ago > reach->gap_ago ? reach->gap_length : 0),
-			 position);
+				 (ago > reach->gap_ago ? reach->gap_length :
+							 0));
 }
 
 void sa_witness_queueing(const struct sa_cpu *of,

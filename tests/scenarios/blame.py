@@ -65,6 +65,23 @@ def a_crowd_is_not_blamed_for_the_hog_before_it(guest):
          waited, OF_SAMPLED_SHARE)
 
 
+@scenario(needs="DEBUG_FS HIGH_RES_TIMERS")
+def a_ticker_is_not_blamed_for_half_of_the_turns(guest):
+    """It cuts the hog's time into more brief turns than a CPU remembers."""
+    out = guest.run(f"""
+        load
+        work steps -n ticker -t 6000 fifo:2 nap:700 >/dev/null &
+        work steps -n hog -t 6000 fifo:1 spin:50 sleep:10 >/dev/null &
+        work steps -n victim -t 6000 spin:100 >own
+        wait
+        {SAVE}
+    """)
+    hog = thread(out, "hog")
+    near(blamed(out, "cpu", process_id=thread(out, "victim")["process_id"],
+                by_process_id=hog["process_id"]),
+         int(hog["run_ns"]), OF_SAMPLED_SHARE)
+
+
 @scenario(needs="DEBUG_FS CFS_BANDWIDTH")
 def whoever_runs_while_a_quota_is_spent_is_not_blamed(guest):
     """The neighbour has the CPU 80% of the time. Whenever one of the four

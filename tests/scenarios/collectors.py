@@ -46,6 +46,21 @@ def each_goes_off_alone_and_the_ledger_holds(guest):
     refused(out, "flame", 1, "stacks=0")
 
 
+@scenario(needs="CFS_BANDWIDTH")
+def a_thread_throttled_at_load_loses_no_time(guest):
+    out = guest.run("""
+        make_cgroup web 1
+        work steps -n subject -g $CGROUP/web spin:1000 >/dev/null &
+        sleep 0.5
+        load throttle=0
+        sleep 0.5
+        satacct offcpu --by thread --since-load --json >report
+    """)
+    thread = row(out.json("report"), comm="subject")
+    equal(sum(filter(None, thread["ns"].values())), thread["wall_ns"])
+    at_least(thread["wall_ns"], 500 * MS)
+
+
 @scenario(needs="BLK_DEV_NULL_BLK")
 def status_gives_the_rates_of_events(guest):
     out = guest.run("""

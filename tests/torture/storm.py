@@ -13,8 +13,8 @@ from .common import (FAULTS, HOTPLUG, SEED, SLICE, STORM_SECONDS, TWO_CPUS,
 
 NEEDS = ("BLK_DEV_NULL_BLK BLK_DEV_DM DEBUG_FS AIO HOTPLUG_CPU "
          "CFS_BANDWIDTH")
-# Exited threads, removed cgroups and blame stay readable for a minute. The last
-# 512 threads stay for good, with their cgroups, so plain ones take their place.
+# Exited threads, removed cgroups and blame stay readable for a minute. The
+# last 512 threads stay for good, and keep their cgroups: these replace them.
 SETTLE = "work forks 512 0; sleep 70"
 # The kernel's workers come and go, and a rare cause's histogram may be new.
 DRIFT_BYTES = 32 << 10

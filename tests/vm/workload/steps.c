@@ -33,6 +33,11 @@ static void step_sleep(const char *ms)
 	sleep_ms(number(ms));
 }
 
+static void step_nap(const char *us)
+{
+	usleep((useconds_t)number(us));
+}
+
 static void step_cpu(const char *cpu)
 {
 	pin_to_cpu(number(cpu));
@@ -113,6 +118,7 @@ static void step_exec(const char *command)
 const struct step_kind basic_steps[] = {
 	{ "spin", step_spin },
 	{ "sleep", step_sleep },
+	{ "nap", step_nap },
 	{ "every", step_every },
 	{ "fork", step_fork },
 	{ "exec", step_exec },
