@@ -6,6 +6,7 @@ from vm.scenario import scenario
 from .checks import (MS, OF_SCHEDSTAT, at_least, contains, equal, ledger, near,
                      row, waited)
 from .commands import refused
+from .debugfs import records
 
 NEEDS = "CFS_BANDWIDTH BLK_DEV_NULL_BLK"
 FEATURES = {"cgroups": "cgroups", "throttle": "throttle", "block": "block",
@@ -46,19 +47,19 @@ def each_goes_off_alone_and_the_ledger_holds(guest):
     refused(out, "flame", 1, "stacks=0")
 
 
-@scenario(needs="CFS_BANDWIDTH")
-def a_thread_throttled_at_load_loses_no_time(guest):
+@scenario(needs="CFS_BANDWIDTH DEBUG_FS")
+def with_throttle_off_a_wait_from_before_the_load_is_runq(guest):
     out = guest.run("""
         make_cgroup web 1
         work steps -n subject -g $CGROUP/web spin:1000 >/dev/null &
         sleep 0.5
         load throttle=0
         sleep 0.5
-        satacct offcpu --by thread --since-load --json >report
+        cat /sys/kernel/debug/satacct/threads >threads
     """)
-    thread = row(out.json("report"), comm="subject")
-    equal(sum(filter(None, thread["ns"].values())), thread["wall_ns"])
-    at_least(thread["wall_ns"], 500 * MS)
+    thread = row(records(out.text("threads"), "thread"), name="subject")
+    assert "throttled_ns" not in thread, thread
+    at_least(int(thread["runq_ns"]), 480 * MS)
 
 
 @scenario(needs="BLK_DEV_NULL_BLK")
