@@ -37,7 +37,7 @@ static bool install(struct sa_histogram **shared, struct sa_histogram *offered)
 	unsigned long flags;
 	bool absent;
 
-	raw_spin_lock_irqsave(&first_sample_lock, flags);
+	flags = sa_lock_for_kprobe(&first_sample_lock);
 	absent = !*shared;
 	if (absent)
 		smp_store_release(shared, offered ?: sa_pool_take(&pool));

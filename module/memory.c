@@ -179,7 +179,7 @@ void *sa_pool_take(struct sa_pool *pool)
 	/* At the cap, every event ends here: no lock, and no call for help. */
 	if (!READ_ONCE(pool->spares))
 		return NULL;
-	raw_spin_lock_irqsave(&pool->lock, flags);
+	flags = sa_lock_for_kprobe(&pool->lock);
 	if (pool->spares)
 		object = pool->spare[--pool->spares];
 	raw_spin_unlock_irqrestore(&pool->lock, flags);

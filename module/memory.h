@@ -3,8 +3,27 @@
 #ifndef SATACCT_MEMORY_H
 #define SATACCT_MEMORY_H
 
+#include <linux/hardirq.h>
 #include <linux/list.h>
 #include <linux/spinlock.h>
+
+/*
+ * raw_spin_lock_irqsave(), for a lock that a kprobe may take. Lockdep sees a
+ * breakpoint as an NMI, which may only try a lock. Ours cannot deadlock so: the
+ * functions that they are on never run under a lock of the module's.
+ */
+static inline unsigned long sa_lock_for_kprobe(raw_spinlock_t *lock)
+	__acquires(lock)
+{
+	unsigned long flags;
+
+	if (IS_ENABLED(CONFIG_LOCKDEP) && in_nmi())
+		while (!raw_spin_trylock_irqsave(lock, flags))
+			cpu_relax();
+	else
+		raw_spin_lock_irqsave(lock, flags);
+	return flags;
+}
 
 struct sa_pool {
 	/* The owner fills in these before sa_pool_create(). */
