@@ -15,7 +15,9 @@ NEEDS = ("BLK_DEV_NULL_BLK BLK_DEV_DM DEBUG_FS AIO HOTPLUG_CPU "
          "CFS_BANDWIDTH")
 # Exited threads, removed cgroups and blame stay readable for a minute. The
 # last 512 threads stay for good, and keep their cgroups: these replace them.
-SETTLE = "work forks 512 0; sleep 70"
+# The module frees nothing while its timer's CPU is idle.
+SETTLE = ("work forks 512 0; "
+          "work steps -r 70 cpu:0 sleep:500 cpu:1 sleep:500 >/dev/null")
 # The kernel's workers come and go, and a rare cause's histogram may be new.
 DRIFT_BYTES = 32 << 10
 
@@ -45,11 +47,16 @@ STORM = f"""
     }}
     read_and_count() {{ "$@" && echo >>reads; nap 2000; }}
     watch_counters() {{ note_counters; sleep {1 if SLICE else 10}; }}
+    # stress-ng 0.15 overwrites its stack if a CPU goes as it reads of it.
+    stress() {{
+        unshare -m sh -c 'mount -t tmpfs none /sys/devices/system/cpu &&
+            exec work steps become:nobody exec:"cd /tmp; exec stress-ng \
+            --seed {SEED} --fork 1 --exec 1 --futex 1 -t 10 --exec-max 2"' &&
+            echo >>stressed
+    }}
     storm() {{ # SECONDS
         if [ -x /bin/fio ]; then
-            repeat work steps become:nobody exec:"cd /tmp; stress-ng \\
-                --seed {SEED} --fork 1 --exec 1 --futex 1 -t 10 --exec-max 2 \\
-                && echo >>/out/stressed"
+            repeat stress
             repeat sh -c 'fio --name=storm --filename=/dev/nullb0 --direct=1 \\
                 --thread --ioengine=libaio --iodepth=16 --rw=randrw \\
                 --randseed={SEED} --time_based --runtime=10 && echo >>fio'
