@@ -96,7 +96,7 @@ def reading_a_crowd_delays_nobody(guest):
         raise Skip("it takes too long for a slice")
     out = abuse(guest, """
         ulimit -u unlimited
-        sysctl -qw kernel.threads-max=30000
+        sysctl -qw kernel.threads-max=30000 kernel.pid_max=32768
         load
         for crowd in 1000 9000; do
             start parked work park $crowd $CGROUP/crowd$crowd- 10
