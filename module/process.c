@@ -5,6 +5,7 @@
  * waits in a ring so that readers can still show its row. When it leaves the
  * ring its time goes to its process, which lasts as long as any of its records.
  */
+#include <linux/hash.h>
 #include <linux/pid_namespace.h>
 
 #include "cpu.h"
