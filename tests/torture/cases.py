@@ -14,11 +14,11 @@ DISK = "BLK_DEV_NULL_BLK DEBUG_FS"
 @scenario(TWO_CPUS, needs=f"{DISK} AIO")
 def every_table_overflows(guest):
     out = abuse(guest, """
-        slow_disk 200 2048 nr_devices=8
+        slow_disk 4000 2048 nr_devices=8
         load memory_limit_kb=900
         start parked work park 600 $CGROUP/crowd 60
         for disk in /dev/nullb?; do
-            work steps -j 2 -t 2000 aio:$disk:64 >/dev/null &
+            work steps -j 4 aio:$disk:64 >/dev/null &
             READERS="${READERS:-} $!"
         done
         wait $READERS
