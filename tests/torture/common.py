@@ -28,7 +28,7 @@ FUNCTIONS = f"""
     # own timer needs. A real-time waiter lends it the priority to go on.
     if grep -q PREEMPT_RT /proc/version; then
         for thread in $(ps | awk '/\\[ksoftirqd/ {{ print $1 }}'); do
-            chrt -f -p 1 $thread >/dev/null
+            work steps boost:$thread >/dev/null
         done
     fi
     # Repeats a command in the background, whatever its status, until `calm`.
