@@ -21,7 +21,7 @@ from .qemu import Console, GuestLost, Machine
 TIMEOUT = 180.0
 _BOOT_TIMEOUT = 120.0
 # A busy host can spoil a boot, in which none of satacct's code takes part.
-_BOOT_ATTEMPTS = 6
+_BOOT_ATTEMPTS = 8
 _WARNING_LEVEL = 4
 _TAINT_OUT_OF_TREE_AND_UNSIGNED = 1 << 12 | 1 << 13
 # What an outside module, a slow emulated CPU and our disks make a kernel say.

@@ -60,6 +60,15 @@ def _parallel_emulator(name: str) -> tuple[str, ...]:
             "-L", f"{root}/usr/share/seabios")
 
 
+def _tsc_rate() -> str:
+    """A guest without ACPI has only the PIT to time its TSC by, which fails on
+    a busy host. It is an x86 host's own, and ticks at half its BogoMIPS.
+    """
+    found = re.search(r"^bogomips\s*: (\S+)",
+                      Path("/proc/cpuinfo").read_text(), re.M)
+    return f"tsc_early_khz={float(found[1]) * 500:.0f}" if found else ""
+
+
 def command(kernel: Kernel, initramfs: Path, machine: Machine) -> list[str]:
     """QEMU, with the guest's serial console on its stdin and stdout."""
     architecture = kernel.architecture
@@ -72,8 +81,9 @@ def command(kernel: Kernel, initramfs: Path, machine: Machine) -> list[str]:
                "-device", "e1000,netdev=net,romfile="
                ] if machine.forward else []
     # Without ACPI, the firmware lists only the first core of each socket.
-    cpus = str(machine.cpus) + ("" if architecture.kbuild or kernel.has("ACPI")
-                                else f",sockets={machine.cpus}")
+    no_acpi = not (architecture.kbuild or kernel.has("ACPI"))
+    cpus = str(machine.cpus) + (f",sockets={machine.cpus}" if no_acpi else "")
+    tsc = _tsc_rate() if no_acpi and machine.shift is None else ""
     name, *board = architecture.qemu
     emulator = _parallel_emulator(name) if machine.cpus > 1 else (name,)
     # setpriv has the kernel end QEMU when we end, however that happens.
@@ -83,7 +93,7 @@ def command(kernel: Kernel, initramfs: Path, machine: Machine) -> list[str]:
             "-serial", "stdio", "-kernel", str(kernel.image),
             "-initrd", str(initramfs), "-append",
             f"{architecture.append} {_APPEND} CGROUPS={machine.cgroups} "
-            f"COUNTED={machine.shift is not None} {machine.append}"]
+            f"COUNTED={machine.shift is not None} {tsc} {machine.append}"]
 
 
 class Console:
