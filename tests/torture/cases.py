@@ -45,7 +45,7 @@ def every_table_overflows(guest):
 def loaded_with_a_cpu_offline(guest):
     out = abuse(guest, f"""
         slow_disk 1 4
-        make_cgroup web 30
+        make_cgroup web $(quota 30)
         echo 0 >/sys/devices/system/cpu/cpu1/online
         load
         repeat work steps -g $CGROUP/web -j 3 -t 500 spin:5 sleep:1
@@ -64,7 +64,7 @@ def loads_and_unloads_under_load(guest):
     """A reader that is open makes rmmod fail, so it is tried until none is."""
     out = abuse(guest, f"""
         slow_disk 1 4
-        make_cgroup web 10
+        make_cgroup web $(quota 10)
         read_some() {{
             satacct status && echo >>reads
             (exec 3<$VIEWS/threads; nap 200; cat <&3)

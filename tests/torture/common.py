@@ -24,13 +24,9 @@ HOTPLUG = ("no longer affine", "NOHZ tick-stop error")
 FUNCTIONS = f"""
     RANDOM={SEED}
     VIEWS=/sys/kernel/debug/satacct
-    # On PREEMPT_RT, a task can be throttled holding a lock that the quota's
-    # own timer needs. A real-time waiter lends it the priority to go on.
-    if grep -q PREEMPT_RT /proc/version; then
-        for thread in $(ps | awk '/\\[ksoftirqd/ {{ print $1 }}'); do
-            work steps boost:$thread >/dev/null
-        done
-    fi
+    # PREEMPT_RT can throttle a task that holds the softirq lock, which stalls
+    # RCU, and so every unload.
+    quota() {{ grep -q PREEMPT_RT /proc/version || echo $1; }}
     # Repeats a command in the background, whatever its status, until `calm`.
     repeat() {{
         (while [ ! -e /tmp/calm ]; do "$@" || :; done) >/dev/null 2>&1 &

@@ -23,7 +23,7 @@ DRIFT_BYTES = 32 << 10
 
 STORM = f"""
     churn_cgroups() {{
-        make_cgroup churn 20
+        make_cgroup churn $(quota 20)
         work steps -g $CGROUP/churn -j 2 -t 1000 spin:5 sleep:1
         work cgroups $CGROUP/churn/inner 5
         await rmdir $CGROUP/churn && echo >>cgroups

@@ -55,13 +55,6 @@ static void step_fifo(const char *priority)
 	MUST(sched_setscheduler(0, SCHED_FIFO, &param));
 }
 
-static void step_boost(const char *pid)
-{
-	const struct sched_param param = { 1 };
-
-	MUST(sched_setscheduler((pid_t)number(pid), SCHED_FIFO, &param));
-}
-
 static void step_write(const char *path_and_text)
 {
 	char path[PATH_MAX];
@@ -133,7 +126,6 @@ const struct step_kind basic_steps[] = {
 	{ "cpu", step_cpu },
 	{ "name", step_name },
 	{ "fifo", step_fifo },
-	{ "boost", step_boost },
 	{ "write", step_write },
 	{ "touch", step_touch },
 	{ "join", join_cgroup },
