@@ -116,20 +116,13 @@ static void step_exec(const char *command)
 }
 
 const struct step_kind basic_steps[] = {
-	{ "spin", step_spin },
-	{ "sleep", step_sleep },
-	{ "nap", step_nap },
-	{ "every", step_every },
-	{ "fork", step_fork },
-	{ "exec", step_exec },
-	{ "leak", step_leak },
-	{ "cpu", step_cpu },
-	{ "name", step_name },
-	{ "fifo", step_fifo },
-	{ "write", step_write },
-	{ "touch", step_touch },
-	{ "join", join_cgroup },
-	{ 0 },
+	{ "spin", step_spin },	 { "sleep", step_sleep },
+	{ "nap", step_nap },	 { "every", step_every },
+	{ "fork", step_fork },	 { "exec", step_exec },
+	{ "leak", step_leak },	 { "cpu", step_cpu },
+	{ "name", step_name },	 { "fifo", step_fifo },
+	{ "write", step_write }, { "touch", step_touch },
+	{ "join", join_cgroup }, { 0 },
 };
 
 void add_step(struct plan *plan, const char *text)
