@@ -139,22 +139,25 @@ def a_file_that_is_deleted_replaced_or_in_a_container(guest):
     """Each process has exited before it is named, which is in the guest."""
     if guest.kernel.has("PROVE_LOCKING"):
         raise Skip("lockdep holds up the timer, which skews so short a run")
+    flame = "satacct flame -F 997 --mode on --"
     out = _run(guest, f"""
         mkdir /tmp/app
         cp /opt/plain /tmp/app/run
-        {FLAME} --mode on -- /tmp/app/run vanish >deleted
+        {flame} /tmp/app/run vanish >deleted
         cp /opt/plain /tmp/app/run
         cp /opt/decoy /tmp/app/new
-        {FLAME} --mode on -- /tmp/app/run brief /tmp/app/new >replaced
-        {FLAME} --mode on -- unshare -m sh -ec 'mount -t tmpfs none /tmp/app
+        {flame} /tmp/app/run brief /tmp/app/new >replaced
+        {flame} unshare -m sh -ec 'mount -t tmpfs none /tmp/app
             cp /opt/plain /tmp/app/run; exec /tmp/app/run brief' >contained
         rm -r /tmp/app
     """)
     for name in ("deleted", "replaced", "contained"):
         assert "wrong" not in out.text(name), out.text(name)
-        # Of 50 ms. How long the shell around it takes is not known.
+        # Of 50 ms; how long the shell around it takes is not known. spin()
+        # reads the clock, from which the static tool cannot unwind to it.
         at_least(sum(value for stack, value in _parse(out.text(name)).items()
-                     if ";spin;" in stack), 50_000 * NEARLY_ALL)
+                     if ";spin;" in stack or "clock_gettime" in stack),
+                 50_000 * NEARLY_ALL)
 
 
 @scenario(needs="PID_NS FUTEX")
