@@ -20,7 +20,7 @@ static inline double known(uint64_t counter)
 
 static inline double or_none(uint64_t counter)
 {
-	return counter == ABSENT ? 0 : (double)counter;
+	return (double)or_zero(counter);
 }
 
 static inline double ratio(double part, double whole)

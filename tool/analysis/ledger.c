@@ -62,11 +62,6 @@ const struct report_type offcpu_report = { LAYOUT_TABLE, columns, COLUMNS,
 const struct report_type time_report = { LAYOUT_TABLE, columns, STATES + 1,
 					 summary, SUMMARY_COLUMNS };
 
-static uint64_t or_zero(uint64_t ns)
-{
-	return ns == ABSENT ? 0 : ns;
-}
-
 /*
  * A pool of threads parked on a futex looks like one stalled on a lock, and
  * there are hundreds on any server. Those that never ran at all rank last.

@@ -127,7 +127,7 @@ static double *take_rises(struct step *step, struct metric_reading *reading)
 	size_t slot = 0;
 
 	for (size_t i = 0; old && i < slots; i++)
-		marks[i] = old->figures[i] == ABSENT ? 0 : old->figures[i];
+		marks[i] = or_zero(old->figures[i]);
 	if (step->same_load && reading->id == SATACCT_CGROUP_REMOVED &&
 	    (subject == METRIC_MACHINE || subject == METRIC_CGROUP))
 		add_retired(step, subject, marks);

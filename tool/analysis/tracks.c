@@ -18,11 +18,6 @@ struct candidates {
 	struct subject_table table;
 };
 
-static uint64_t or_zero(uint64_t ns)
-{
-	return ns == ABSENT ? 0 : ns;
-}
-
 static void weigh(void *context, const struct subject *subject,
 		  const uint64_t *states, const struct hist *hist)
 {

@@ -21,11 +21,10 @@ static void use_memory_limit(struct use *use, const struct sys_cgroup *group)
 	if (isnan(limit))
 		return;
 	row = use_add_row(use, "memory", group->path);
-	used = use_figure(
-		use, &row->utilisation, "used",
-		share(known(rise(cache == ABSENT ? 0 : cache, group->memory)),
-		      limit),
-		UNIT_SHARE, WHY_NOT);
+	used = use_figure(use, &row->utilisation, "used",
+			  share(known(rise(or_zero(cache), group->memory)),
+				limit),
+			  UNIT_SHARE, WHY_NOT);
 	use_figure(use, &row->utilisation, "limit", limit, UNIT_BYTES, NULL);
 	hits = use_figure(use, &row->saturation, "limit_hits",
 			  per_second(use,

@@ -16,7 +16,7 @@ static uint64_t sum_known(const uint64_t *states, bool only_stalls)
 	for (int state = 0; state < STATE_COUNT; state++)
 		if (states[state] != ABSENT &&
 		    (!only_stalls || state_is_stall(state)))
-			sum = (sum == ABSENT ? 0 : sum) + states[state];
+			sum = or_zero(sum) + states[state];
 	return sum;
 }
 

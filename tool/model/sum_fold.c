@@ -29,11 +29,6 @@ struct ranked {
 	size_t index;
 };
 
-static uint64_t or_zero(uint64_t value)
-{
-	return value == ABSENT ? 0 : value;
-}
-
 static bool same_text(const char *a, const char *b)
 {
 	return a && b ? !strcmp(a, b) : a == b;

@@ -77,7 +77,7 @@ static void send_thread(struct capture *capture, const struct task *thread,
 		const uint64_t ns = rise(old ? old->states[state] : 0,
 					 thread->states[state]);
 
-		event.thread.ledger[state] = ns == ABSENT ? 0 : ns;
+		event.thread.ledger[state] = or_zero(ns);
 	}
 	capture->idle_ns += event.thread.ledger[SATACCT_IDLE];
 	sink_send(&capture->sink, &event);

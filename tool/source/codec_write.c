@@ -21,11 +21,6 @@ enum coding coding_of(const struct field *field)
 	return field->role == ROLE_COUNTER ? CODING_COUNTER : CODING_LEVEL;
 }
 
-static uint64_t or_zero(uint64_t ns)
-{
-	return ns + (ns == ABSENT);
-}
-
 /* The sums wrap, so that any figures at all come back as they were. */
 void foretell_threads(struct accounts *module, int sign)
 {

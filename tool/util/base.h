@@ -18,6 +18,12 @@
 /* A counter that its source does not give. It is never shown as a number. */
 #define ABSENT UINT64_MAX
 
+/* For a sum, to which a missing part adds nothing. */
+static inline uint64_t or_zero(uint64_t counter)
+{
+	return counter == ABSENT ? 0 : counter;
+}
+
 enum exit_status {
 	EXIT_DONE,
 	EXIT_FAILED,
