@@ -52,10 +52,8 @@ def parse(text):
     return series
 
 
-def program(name):
-    """prometheus or promtool."""
-    return debian.programs(CACHE / "prometheus", "bookworm",
-                           "prometheus") / name
+def program(name, package="prometheus"):
+    return debian.programs(CACHE / package, "bookworm", package) / name
 
 
 def lint(text):

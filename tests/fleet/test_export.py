@@ -1,12 +1,16 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """satacct export, on made-up captures."""
 
+import contextlib
 import os
 import resource
 import signal
 import stat
+import subprocess
 
-from .common import CaptureTest, ledger_key, lint, parse, until
+from .common import (LOOPBACK, CaptureTest, get, ledger_key, lint, parse,
+                     program, until)
+from .prometheus import free_port
 
 CROWD = {number: (b"/%d" % number, number) for number in range(3, 403)}
 REMOVED = 2
@@ -76,6 +80,30 @@ class Export(CaptureTest):
         self.assertEqual(process.wait(30), 0)
         self.assertEqual(stat.S_IMODE(path.stat().st_mode), 0o644)
         self.assertEqual(list(self.here.glob("satacct*")), [path])
+
+    def test_node_exporter_passes_the_file_on(self):
+        self.capture({3: (b'/a"b\\c', 7), 4: (b"/\xff", 8)}, [b"sda"])
+        self.export("-o", "satacct.prom")
+        port = free_port()
+        exporter = self.enterContext(subprocess.Popen(
+            [program("prometheus-node-exporter", "prometheus-node-exporter"),
+             "--collector.disable-defaults", "--collector.textfile",
+             f"--collector.textfile.directory={self.here}",
+             f"--web.listen-address={LOOPBACK}:{port}", "--log.level=error"]))
+        self.addCleanup(exporter.kill)
+
+        def scrape():
+            with contextlib.suppress(ConnectionError):
+                return parse(get(port)[2])
+
+        series = until(scrape)
+        self.assertEqual(series["node_textfile_scrape_error"], 0)
+        written = parse((self.here / "satacct.prom").read_bytes())
+        # It sorts labels and respells bounds, so only values can be compared.
+        self.assertCountEqual(written.values(), [
+            value for name, value in series.items()
+            if name.startswith("satacct_")])
+        self.assertEqual(series[ledger_key(r'/a\"b\\c')], 7)
 
     def test_a_failed_write_leaves_the_old_file(self):
         def no_room():
