@@ -26,7 +26,7 @@ static __always_inline u64 sa_now(void)
 	return local_clock() - sa_fault_clock_skew();
 }
 
-/* The same to within 300 ns, for less. With interrupts off. */
+/* The same, normally to within 300 ns, for less. With interrupts off. */
 static __always_inline u64 sa_now_by(struct sa_anchor *anchor)
 {
 	u64 now;

@@ -23,7 +23,10 @@ struct sa_histogram {
 	atomic64_t sum_ns;
 };
 
-/* One CPU's part. Only that CPU writes it, with interrupts off but for sa_count(). */
+/*
+ * One CPU's part. That CPU writes it, with interrupts off but for sa_count();
+ * throttle episodes are written by whoever holds its run-queue lock.
+ */
 struct sa_histogram_cpu {
 	struct sa_histogram *own;
 	u32 shared_samples;

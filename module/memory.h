@@ -10,7 +10,7 @@
 /*
  * raw_spin_lock_irqsave(), for a lock that a kprobe may take. Lockdep sees a
  * breakpoint as an NMI, which may only try a lock. Ours cannot deadlock so: the
- * functions that they are on never run under a lock of the module's.
+ * functions that they are on never run under a spinlock of the module's.
  */
 static inline unsigned long sa_lock_for_kprobe(raw_spinlock_t *lock)
 	__acquires(lock)

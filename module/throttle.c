@@ -46,6 +46,7 @@ static void begin_episode(struct sa_throttle_clock *clock, u64 now)
 	if (clock->running)
 		return;
 	sa_write_begin(&clock->sequence);
+	clock->previous_ended = clock->ended;
 	clock->started = now;
 	clock->running = true;
 	sa_write_end(&clock->sequence);

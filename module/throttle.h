@@ -18,6 +18,7 @@ struct sa_throttle_clock {
 	bool running;
 	u64 total_ns; /* of finished episodes */
 	u64 started, ended; /* the latest episode */
+	u64 previous_ended;
 };
 
 /* For threads that no quota binds. */

@@ -128,7 +128,10 @@ static u64 remembered_since(const struct sa_cpu *cpu)
 			   .turn.began);
 }
 
-/* The part of a wait that the CPU's turns still cover, less a throttled gap. */
+/*
+ * The part of a wait that the CPU's turns still cover, less a throttled gap. Only
+ * the latest gap is known, so it stops at the one before and stands for the rest.
+ */
 struct reach {
 	u64 now, length;
 	u64 gap_ago, gap_length;
@@ -188,7 +191,8 @@ static struct reach reach_of(const struct sa_cpu *cpu,
 			     const struct sa_throttle_clock *clock, u64 waited,
 			     u64 now)
 {
-	const u64 covered = sa_elapsed(remembered_since(cpu), now);
+	const u64 covered = sa_elapsed(
+		max(remembered_since(cpu), clock->previous_ended), now);
 	const u64 gap_end = clock->running ? now : clock->ended;
 	const u64 gap_ago = min(sa_elapsed(gap_end, now), covered);
 	const u64 gap_length =

@@ -82,16 +82,15 @@ def a_ticker_is_not_blamed_for_half_of_the_turns(guest):
          int(hog["run_ns"]), OF_SAMPLED_SHARE)
 
 
-@scenario(needs="DEBUG_FS CFS_BANDWIDTH")
-def whoever_runs_while_a_quota_is_spent_is_not_blamed(guest):
-    """The neighbour has the CPU 80% of the time. Whenever one of the four
-    runs, the other three wait for it."""
+def _wait_for_each_other_under_a_quota(guest, threads):
+    """The neighbour has the CPU 80% of the time. Whenever one of the threads
+    runs, the others wait for it."""
     out = guest.run(f"""
         make_cgroup web 20
         make_cgroup batch
         load
         work steps -n neighbour -g $CGROUP/batch -t 5000 spin:100 >/dev/null &
-        work steps -n web -g $CGROUP/web -j 4 -t 5000 spin:10 >own
+        work steps -n web -g $CGROUP/web -j {threads} -t 5000 spin:1 >own
         wait
         {SAVE}
     """)
@@ -101,8 +100,18 @@ def whoever_runs_while_a_quota_is_spent_is_not_blamed(guest):
     near(blamed(out, "cpu", cgroup_id=group),
          sum(int(each["runq_ns"]) for each in web), OF_SCHEDSTAT)
     near(blamed(out, "cpu", cgroup_id=group, by_cgroup_id=group),
-         3 * sum(own["cpu_ns"] for own in out.json_lines("own")),
+         (threads - 1) * sum(own["cpu_ns"] for own in out.json_lines("own")),
          OF_SAMPLED_SHARE)
+
+
+@scenario(needs="DEBUG_FS CFS_BANDWIDTH")
+def whoever_runs_while_a_quota_is_spent_is_not_blamed(guest):
+    _wait_for_each_other_under_a_quota(guest, 4)
+
+
+@scenario(needs="DEBUG_FS CFS_BANDWIDTH")
+def a_wait_of_several_periods_blames_no_bystander(guest):
+    _wait_for_each_other_under_a_quota(guest, 16)
 
 
 @scenario(needs="DEBUG_FS FUTEX BLK_DEV_NULL_BLK")
