@@ -17,7 +17,7 @@ from vm.qemu import GuestLost, Machine
 from vm.runner import Tally
 from vm.scenario import Skip
 
-from . import host_checks
+from . import host_checks, services
 from .root import HOME, Root, fetch
 
 _PROLOGUE = """
@@ -169,6 +169,8 @@ def _check_all(sources: list[str], tally: Tally) -> None:
         using = pool.submit(_use_all, kernel, directory, tally)
         _check_on_host(directory, tally)
         using.result()
+        _check(tally, "systemd runs both units", functools.partial(
+            services.check, kernel, directory / "services"))
 
 
 def main() -> int:

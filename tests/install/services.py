@@ -1,0 +1,82 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""Runs the two units in a guest whose first process is Debian's systemd."""
+
+import contextlib
+from pathlib import Path
+
+from vm import debian, initramfs
+from vm.guest import Guest
+from vm.host import BUILD, CACHE, SOURCE, run
+from vm.kernels import Kernel
+from vm.qemu import Machine
+
+_HARNESS = """
+[Unit]
+Wants=basic.target
+After=basic.target
+[Service]
+ExecStart=/init
+"""
+_MACHINE = Machine(memory_mb=1024, append="rdinit=/lib/systemd/systemd "
+                   "systemd.unit=harness.service systemd.show_status=0")
+_SCRIPT = """
+    trap 'journalctl --no-pager -u "satacct*" | tail -n 30' EXIT
+    scrape() { wget -qO "$1" http://127.0.0.1:9728/metrics; }
+    mkdir -p /etc/default
+    echo 'SATACCT_RECORD="--stacks --trigger"' >/etc/default/satacct
+    systemctl start satacct-serve satacct-record
+    work steps -r 25 spin:100 sleep:900 >/dev/null
+    scrape before
+    systemctl restart satacct-serve
+    await scrape after
+    systemctl show -p NRestarts -p ActiveState satacct-serve satacct-record \\
+        >states
+    systemctl stop satacct-serve satacct-record
+    systemctl show -p Result satacct-serve satacct-record >>states
+    satacct unload
+    satacct offcpu --from /var/lib/satacct/flight.sat --json >offcpu
+    satacct flame --from /var/lib/satacct/flight.sat >stacks
+"""
+
+
+def _pack(kernel: Kernel, directory: Path) -> Path:
+    root, usual = directory / "systemd", directory / "usual"
+    usual.mkdir(parents=True)
+    run("cp", "-a", debian.with_libraries(CACHE / "systemd", "bookworm",
+                                          "systemd"), root)
+    run("cpio", "--extract", "-I", initramfs.pack(
+        kernel, directory, ["satacct"], [BUILD / "satacct"]), cwd=usual)
+    run("tar", "-c", "-f", directory / "usual.tar", "-C", usual, ".")
+    run("tar", "-x", "-f", directory / "usual.tar", "-C", root,
+        "--keep-directory-symlink", "--skip-old-files")
+    run("make", "-C", SOURCE, "install-tool", f"BUILD={BUILD}",
+        f"DESTDIR={root}", "PREFIX=/usr")
+    (root / "satacct.ko").rename(
+        root / "lib/modules" / kernel.release / "satacct.ko")
+    run("depmod", "-b", root, kernel.release)
+    (root / "etc/systemd/system/harness.service").write_text(_HARNESS)
+    (root / "etc/machine-id").touch()
+    (root / "etc/os-release").write_text("ID=debian\n")
+    archive = directory / "systemd.cpio"
+    run("cpio", "--create", "--format=newc", "--owner=0:0", "-O", archive,
+        cwd=root, stdin=run("find", ".", cwd=root))
+    return archive
+
+
+def _seconds_run(exposition: str) -> float:
+    return sum(float(line.split()[-1]) for line in exposition.splitlines()
+               if line.startswith("satacct_cgroup_thread_seconds_total")
+               and 'state="run"' in line)
+
+
+def check(kernel: Kernel, directory: Path) -> None:
+    with contextlib.closing(Guest(kernel, _pack(kernel, directory),
+                                  _MACHINE)) as guest:
+        out = guest.run(_SCRIPT)
+    assert set(out.text("states").split()) == {
+        "NRestarts=0", "ActiveState=active", "Result=success"}, out.console
+    before, after = out.text("before"), out.text("after")
+    assert "\nsatacct_up 1\n" in before, out.console
+    assert 2.5 <= _seconds_run(before) <= _seconds_run(after), after
+    assert "work" in {row["comm"] for row in out.json("offcpu")["rows"]}
+    assert ";follow_plan;spin_ms" in out.text("stacks"), out.text("stacks")
