@@ -166,6 +166,29 @@ def b6_many_in_flight_on_dm_is_no_queue(guest):
         equal(verdict(out.json("use"), "disk", disk), "busy")
 
 
+def raid(guest, level):
+    """Gives the writes that the two members got for the array's 60."""
+    out, report = at_rest(
+        guest, f"slow_disk 10 64 nr_devices=2; raid_disk {level}",
+        "work steps store:/dev/md0:60 read:/dev/md0:30 >own",
+        ("please upgrade to mdadm",))
+    equal(equals_diskstats(out, "md0").writes, 60)
+    near(mean(row(report, name="md0", op="read")["total"]), 10 * MS,
+         OF_SCHEDSTAT)
+    return sum(equals_diskstats(out, member).writes
+               for member in ("nullb0", "nullb1"))
+
+
+@scenario(needs=f"{NULL_DISK} MD_RAID0", since=(5, 14))
+def b6_striped_raid(guest):
+    equal(raid(guest, "raid0"), 60)
+
+
+@scenario(needs=f"{NULL_DISK} MD_RAID1", since=(5, 14))
+def b6_mirrored_raid(guest):
+    equal(raid(guest, "raid1"), 120)
+
+
 @scenario(needs=NULL_DISK)
 def b7_device_number_is_reused(guest):
     out = guest.run("""

@@ -179,6 +179,30 @@ def a_full_disk_loses_no_whole_record(guest):
     assert 5 <= out.json("ring")["windows"] < 100
 
 
+@scenario(needs="BLK_DEV_RAM EXT4_FS")
+def a_power_cut_leaves_all_up_to_the_last_sync(guest):
+    """The second disk gets what had reached the first, and no cached page."""
+    out = guest.run(RECORD + """
+        load
+        modprobe brd rd_nr=2 rd_size=4096
+        file_system /dev/ram0
+        sync
+        sysctl -qw vm.dirty_writeback_centisecs=0
+        record -o /mnt/r 1
+        work steps -n early spin:500 >own
+        sleep 32
+        dd if=/dev/ram0 of=/dev/ram1 bs=1M iflag=direct 2>/dev/null
+        stop
+        umount /mnt
+        mount -t ext4 -o ro /dev/ram1 /mnt
+        satacct status --from /mnt/r -j >status
+        satacct offcpu --from /mnt/r -j >report
+    """)
+    assert 30 <= out.json("status")["windows"] <= 32, out.text("status")
+    near(row(ledger(out.json("report")), comm="early")["ns"]["run"],
+         out.json("own")["cpu_ns"], OF_SCHEDSTAT)
+
+
 @scenario(needs=f"{DISK} CFS_BANDWIDTH")
 def a_trigger_writes_the_minute_before(guest):
     out = guest.run("""

@@ -54,6 +54,7 @@ end_teams() {
 mount_cgroups() {
 	export CGROUP=/sys/fs/cgroup
 	[ -d $CGROUP ] || return 0
+	[ ! -d /run/systemd/system ] || return 0 # it has mounted them
 	case ${CGROUPS:=auto}-$(uname -r) in auto-[34].*) CGROUPS=v1 ;; esac
 	if [ "$CGROUPS" = auto ] && mount -t cgroup2 none $CGROUP 2>/dev/null; then
 		echo +cpu >$CGROUP/cgroup.subtree_control && return 0
@@ -171,6 +172,25 @@ mapped_disk() { # DEVICE [DELAY_MILLISECONDS]
 	await test -b /dev/dm-0
 }
 
+# /dev/md0, over the first 16 MiB of nullb0 and nullb1.
+raid_disk() { # raid0|raid1
+	local md=/sys/block/md0/md member
+	modprobe "$1"
+	[ -d $md ] || echo md0 >/sys/module/md_mod/parameters/new_array
+	echo none >$md/metadata_version
+	echo "$1" >$md/level
+	echo 2 >$md/raid_disks
+	echo 65536 >$md/chunk_size
+	for member in 0 1; do
+		cat /sys/block/nullb$member/dev >$md/new_dev
+		echo 16384 >$md/dev-nullb$member/size
+		echo $member >$md/dev-nullb$member/slot
+	done
+	echo 16384 >$md/component_size
+	echo none >$md/resync_start
+	echo active >$md/array_state
+}
+
 # veth0 (10.9.0.1) and veth1 (10.9.0.2). With no network namespace, only sockets
 # bound to a device cross the pair: see the step "device".
 veth_pair() {
@@ -224,9 +244,11 @@ reset_guest() {
 	[ ! -d /sys/module/satacct ] || rmmod satacct
 	[ ! -e /sys/class/net/veth0 ] || ip link delete veth0
 	swapoff -a 2>/dev/null || :
-	sysctl -qew vm.dirty_background_ratio=10 vm.dirty_ratio=20
+	sysctl -qew vm.dirty_background_ratio=10 vm.dirty_ratio=20 \
+		vm.dirty_writeback_centisecs=500
 	! grep -q ' /mnt ' /proc/mounts || umount /mnt
 	[ ! -b /dev/dm-0 ] || await work dm remove mapped
+	[ ! -d /sys/block/md0 ] || echo clear >/sys/block/md0/md/array_state
 	for module in null_blk scsi_debug brd; do
 		[ ! -e /sys/module/$module/refcnt ] || await rmmod $module
 	done
