@@ -153,11 +153,9 @@ def a_file_that_is_deleted_replaced_or_in_a_container(guest):
     """)
     for name in ("deleted", "replaced", "contained"):
         assert "wrong" not in out.text(name), out.text(name)
-        # Of 50 ms; how long the shell around it takes is not known. spin()
-        # reads the clock, from which the static tool cannot unwind to it.
+        # Of 50 ms. How long the shell around it takes is not known.
         at_least(sum(value for stack, value in _parse(out.text(name)).items()
-                     if ";spin;" in stack or "clock_gettime" in stack),
-                 50_000 * NEARLY_ALL)
+                     if ";spin;" in stack), 50_000 * NEARLY_ALL)
 
 
 @scenario(needs="PID_NS FUTEX")

@@ -30,12 +30,16 @@ static int64_t cpu_ns(void)
 	return (int64_t)now.tv_sec * SECOND + now.tv_nsec;
 }
 
+/*
+ * A turn of the inner loop takes far less than 64 ns. The clock is read seldom,
+ * as ARMv7's C library cannot be unwound from there.
+ */
 static NAMED void spin(int ms)
 {
-	int64_t end = cpu_ns() + (int64_t)ms * MS;
+	const int64_t end = cpu_ns() + (int64_t)ms * MS;
 
-	while (cpu_ns() < end)
-		for (volatile int i = 0; i < 10000; i++)
+	for (long left; (left = (long)(end - cpu_ns())) > 0;)
+		for (volatile long turns = left / 64 + 2000; turns; turns--)
 			;
 }
 
