@@ -82,23 +82,29 @@ def a_ticker_is_not_blamed_for_half_of_the_turns(guest):
          int(hog["run_ns"]), OF_SAMPLED_SHARE)
 
 
-def _wait_for_each_other_under_a_quota(guest, threads):
-    """The neighbour has the CPU 80% of the time. Whenever one of the threads
-    runs, the others wait for it."""
+def _wait_for_each_other_under_a_quota(guest, threads, ms):
+    """The neighbour has the CPU 80% of the time, but weighs so little that the
+    threads are throttled for nearly all of that."""
     out = guest.run(f"""
         make_cgroup web 20
         make_cgroup batch
+        if [ -e $CGROUP/batch/cpu.weight ]; then
+            echo 1 >$CGROUP/batch/cpu.weight
+        else
+            echo 10 >$CGROUP/batch/cpu.shares
+        fi
         load
-        work steps -n neighbour -g $CGROUP/batch -t 5000 spin:100 >/dev/null &
-        work steps -n web -g $CGROUP/web -j {threads} -t 5000 spin:1 >own
+        work steps -n neighbour -g $CGROUP/batch -t {ms} spin:100 >/dev/null &
+        work steps -n web -g $CGROUP/web -j {threads} -t {ms} spin:1 >own
         wait
         {SAVE}
     """)
     web = rows(records(out.text("threads"), "thread"), name="web")
     group = web[-1]["cgroup_id"]
-    at_least(int(thread(out, "neighbour")["run_ns"]), 3000 * MS)
+    at_least(int(thread(out, "neighbour")["run_ns"]), 0.6 * ms * MS)
     near(blamed(out, "cpu", cgroup_id=group),
          sum(int(each["runq_ns"]) for each in web), OF_SCHEDSTAT)
+    # Whenever one of them runs, the others wait for it.
     near(blamed(out, "cpu", cgroup_id=group, by_cgroup_id=group),
          (threads - 1) * sum(own["cpu_ns"] for own in out.json_lines("own")),
          OF_SAMPLED_SHARE)
@@ -106,12 +112,13 @@ def _wait_for_each_other_under_a_quota(guest, threads):
 
 @scenario(needs="DEBUG_FS CFS_BANDWIDTH")
 def whoever_runs_while_a_quota_is_spent_is_not_blamed(guest):
-    _wait_for_each_other_under_a_quota(guest, 4)
+    _wait_for_each_other_under_a_quota(guest, 4, 5000)
 
 
 @scenario(needs="DEBUG_FS CFS_BANDWIDTH")
 def a_wait_of_several_periods_blames_no_bystander(guest):
-    _wait_for_each_other_under_a_quota(guest, 16)
+    """Waits that overlap are alike, so it takes more of them."""
+    _wait_for_each_other_under_a_quota(guest, 16, 15000)
 
 
 @scenario(needs="DEBUG_FS FUTEX BLK_DEV_NULL_BLK")
