@@ -20,6 +20,8 @@ SETTLE = ("work forks 512 0; "
           "work steps -r 70 cpu:0 sleep:500 cpu:1 sleep:500 >/dev/null")
 # The kernel's workers come and go, and a rare cause's histogram may be new.
 DRIFT_BYTES = 32 << 10
+# Each of these files gets a line for a round of its part of the storm.
+PARTS = ("stressed", "fio", "cgroups", "disks", "captures", "reads")
 
 STORM = f"""
     churn_cgroups() {{
@@ -75,6 +77,11 @@ STORM = f"""
         repeat read_and_count cat $VIEWS/snapshot
         repeat read_and_count cat $VIEWS/blame
         sleep $1
+        # A short storm goes on until each part has had a round that worked.
+        for more in $(seq 120); do
+            ls {" ".join(PARTS)} >/dev/null 2>&1 && break
+            sleep 1
+        done
         calm
     }}
     slow_disk 1 8
@@ -103,8 +110,7 @@ def everything_at_once(guest):
     cat $VIEWS/status >after
     satacct status --json >status
     """, HOTPLUG + ("I/O error", "callbacks suppressed"), 2 * STORM_SECONDS)
-    done = {name: len(out.text(name)) for name in (
-        "stressed", "fio", "cgroups", "disks", "captures", "reads")}
+    done = {name: len(out.text(name)) for name in PARTS}
     before, after = (lasting_bytes(out.text(name))
                      for name in ("before", "after"))
     print(f"     rounds: {done}; bytes: {before} then {after}; lost: "
