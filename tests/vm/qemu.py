@@ -15,10 +15,11 @@ from .host import CACHE, run
 from .kernels import Kernel
 
 # Stall detectors would report a busy host, or the guest time that races by
-# between two scripts. A real stall ends as a timeout.
+# between two scripts. A real stall ends as a timeout. On PREEMPT_RT, a long
+# reply looks like a stuck interrupt, for which the console would be cut off.
 _APPEND = ("loglevel=5 panic=-1 oops=panic mitigations=off nokaslr nowatchdog "
            "rcupdate.rcu_cpu_stall_suppress=1 cryptomgr.notests "
-           "printk.devkmsg=on")
+           "printk.devkmsg=on noirqdebug")
 
 
 class GuestLost(Exception):
