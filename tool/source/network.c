@@ -156,6 +156,7 @@ static void read_protocols(struct tree *tree, struct sys_tcp *tcp,
 			   struct sys_udp *udp)
 {
 	const char *text = tree_read(tree, "/proc/net/snmp");
+	bool by_errors;
 
 	tcp->established = mib(text, "Tcp:", "CurrEstab");
 	tcp->connects = mib(text, "Tcp:", "ActiveOpens");
@@ -169,6 +170,15 @@ static void read_protocols(struct tree *tree, struct sys_tcp *tcp,
 	udp->datagrams[0] = mib(text, "Udp:", "InDatagrams");
 	udp->datagrams[1] = mib(text, "Udp:", "OutDatagrams");
 	udp->buffer_drops = mib(text, "Udp:", "RcvbufErrors");
+	/*
+	 * Before 3.16 that misses a full queue, which is only an "error". Such
+	 * kernels are known by their lack of a counter from 3.19.
+	 */
+	by_errors = mib(text, "Udp:", "IgnoredMulti") == ABSENT;
+	if (by_errors)
+		udp->buffer_drops =
+			rise(or_zero(mib(text, "Udp:", "InCsumErrors")),
+			     mib(text, "Udp:", "InErrors"));
 
 	/* TCP's counters cover IPv6 too, and UDP's do not. */
 	text = tree_read(tree, "/proc/net/snmp6");
@@ -176,8 +186,12 @@ static void read_protocols(struct tree *tree, struct sys_tcp *tcp,
 				    keyed_number(text, "Udp6InDatagrams"));
 	udp->datagrams[1] = add_any(udp->datagrams[1],
 				    keyed_number(text, "Udp6OutDatagrams"));
-	udp->buffer_drops = add_any(udp->buffer_drops,
-				    keyed_number(text, "Udp6RcvbufErrors"));
+	udp->buffer_drops = add_any(
+		udp->buffer_drops,
+		by_errors ?
+			rise(or_zero(keyed_number(text, "Udp6InCsumErrors")),
+			     keyed_number(text, "Udp6InErrors")) :
+			keyed_number(text, "Udp6RcvbufErrors"));
 
 	text = tree_read(tree, "/proc/net/netstat");
 	tcp->listen_overflows = mib(text, "TcpExt:", "ListenOverflows");
