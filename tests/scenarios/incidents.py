@@ -52,7 +52,7 @@ def threads_pinned_to_one_cpu(guest):
     seen.finds(("hot-cpu", "cpu1"))
 
 
-@scenario(SMP)
+@scenario(SMP, since=(4, 3))
 def one_thread_feeds_a_pool(guest):
     seen = stage(guest, """
         team pipeline parser=1 spin:50 give:0:1 worker=4 take:0 spin:1""")
@@ -62,8 +62,9 @@ def one_thread_feeds_a_pool(guest):
     seen.finds(("single-thread", "pipeline"))
 
 
-@scenario(SMP)
+@scenario(SMP, since=(4, 3))
 def one_thread_serves_all_requests(guest):
+    """Older kernels do not tell who woke a thread from another CPU."""
     seen = stage(guest, """
         team store server=1 take:0 spin:30 give:1:1 \\
             client=6 give:0:1 take:1 spin:1""")

@@ -196,7 +196,7 @@ raid_disk() { # raid0|raid1
 veth_pair() {
 	local end
 	modprobe veth
-	ip link add veth1 type veth
+	ip link add type veth # 3.10 would give a name to both ends
 	ip link set lo up
 	for end in 0 1; do
 		sysctl -qw net.ipv4.conf.veth$end.accept_local=1
