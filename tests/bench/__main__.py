@@ -14,13 +14,12 @@ from vm.guest import Guest, ScriptFailed
 from vm.host import BUILD, SetupError
 from vm.qemu import GuestLost, Machine
 
-from . import recording, scale
+from . import flame, recording, scale
 from .budgets import show
 from .events import BENCHMARKS, EVENTS, REPEATS, SETUP, Benchmark, cost
 
 PARTS = ("instructions", "memory", "scale", "recording")
 PEERS = Path("/usr/sbin")
-FLAME_EVENTS = 200000
 MEMORY_BUDGET_KIB = 2048
 
 
@@ -28,29 +27,6 @@ def peer_cost(guest: Guest, benchmark: Benchmark, peer: str) -> float:
     # A peer that failed to attach has exited, and so cannot be interrupted.
     return cost(guest, benchmark, f"{peer} >/tmp/peer 2>&1 &",
                 "kill -INT $! || { cat /tmp/peer; false; }; wait")
-
-
-def flame_cost(guest: Guest) -> float:
-    """The tool takes its turns on the workload's CPU, so its work is in the
-    workload's wall time. The runs are long enough to hold its periodic work.
-    """
-    workload = f"""sh -c 'echo 0 >$CGROUP/bench/cgroup.procs
-                          exec work pingpong {FLAME_EVENTS // 2}' >>runs"""
-    out = guest.run(f"""
-        sleep 1
-        {workload}
-        load
-        satacct flame --mode wall -o profile.folded 1h 2>/dev/null &
-        sleep 1
-        {workload}
-        kill -INT $!
-        wait $!
-        grep -q '^work;.*pingpong_main.*;.pipe. ' profile.folded
-        rmmod satacct
-    """)
-    bare, sampled = (float(run["wall_ns"] / run["switches"])
-                     for run in out.json_lines("runs"))
-    return sampled - bare
 
 
 def instructions(guest: Guest, quick: bool) -> bool:
@@ -63,11 +39,11 @@ def instructions(guest: Guest, quick: bool) -> bool:
         ours = cost(guest, benchmark, "load", "rmmod satacct")
         within &= show("satacct", ours - bare, benchmark.budget)
         if benchmark.flame_budget and not quick:
-            within &= show("satacct flame", flame_cost(guest),
+            within &= show("satacct flame", flame.cost(guest),
                            benchmark.flame_budget)
         for peer in () if quick else benchmark.peers:
             show(peer, peer_cost(guest, benchmark, peer) - bare)
-    return within
+    return within & (quick or flame.keeps_to_its_budget(guest))
 
 
 def memory(guest: Guest) -> bool:

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from vm.guest import Guest
 
+from . import flame
 from .budgets import show
 from .events import BENCHMARKS, cost
 
@@ -16,9 +17,9 @@ MOST_RISE = 1.1
 SECONDS = 3600
 
 
-def _added(guest: Guest) -> list[float]:
+def _added(guest: Guest, switches: int) -> list[float]:
     return [cost(guest, each, "load", "rmmod satacct") - cost(guest, each)
-            for each in BENCHMARKS]
+            for each in BENCHMARKS] + [flame.cost(guest, switches)]
 
 
 def _grow(guest: Guest, threads: int) -> None:
@@ -60,7 +61,7 @@ def _read(guest: Guest, disks: int) -> dict[str, tuple[float, float]]:
 def measure(guest: Guest) -> bool:
     print("\nAt 1,000 threads, 100 cgroups and 10 disks; then ten times that")
     guest.run("slow_disk 0 64 irqmode=0 nr_devices=10; make_cgroup bench")
-    alone = _added(guest)
+    alone = _added(guest, flame.SWITCHES)
     _grow(guest, 1000)
     tenth = _read(guest, 10)
     guest.run("rmmod null_blk; slow_disk 0 64 irqmode=0 nr_devices=100")
@@ -68,8 +69,10 @@ def measure(guest: Guest) -> bool:
     whole = _read(guest, 100)
     within = True
     print("Instructions added there, with a budget of a tenth more than alone")
-    for each, before, after in zip(BENCHMARKS, alone, _added(guest)):
-        within &= show(each.title[:14], after, round(MOST_RISE * before))
+    for title, before, after in zip(
+            ("context switch", "block request", "switch with flame"), alone,
+            _added(guest, flame.SWITCHES_IN_A_CROWD), strict=True):
+        within &= show(title, after, round(MOST_RISE * before))
     for column, title in enumerate(("Millions of instructions", "MiB")):
         print(f"{title} for a report; at a tenth, then at full size")
         for reader in READERS:
