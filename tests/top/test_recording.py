@@ -51,15 +51,22 @@ class Recording(unittest.TestCase):
 
     def test_its_figures_are_those_of_offcpu(self):
         span = "--since trouble --until over"
-        rows = json.loads(subprocess.check_output(
+        reports = subprocess.check_output(
             [BUILD / "satacct", *f"offcpu --from lab.sat {span} --by process "
-             "--json 10ms 1".split()], cwd=self.pane.directory))["rows"]
-        screen = self.start(span)
-        for row in rows[:6]:
-            shown, = re.findall(rf" {row['pid']} {row['comm']} +\S+ \w+ +"
-                                r"(\d+) ms ", screen)
-            self.assertAlmostEqual(int(shown), row["stalled_ns"] / 1e6,
-                                   delta=0.5)
+             "--json 10ms 2".split()], cwd=self.pane.directory).splitlines()
+        self.start(span)
+        # The first window is whatever the mark left of a second.
+        screen = self.pane.see("window 2/", ".")
+        rows = json.loads(reports[1])["rows"][:6]
+        self.assertEqual({row["comm"] for row in rows},
+                         {"backup", "db", "web"})
+        for row in rows:
+            (shown, unit), = re.findall(
+                rf" {row['pid']} {row['comm']} +\S+ \w+ +([\d.]+) (m?s) ",
+                screen)
+            exact = row["stalled_ns"] / (1e6 if unit == "ms" else 1e9)
+            half_a_digit = 0.5 / 10 ** len(shown.partition(".")[2])
+            self.assertAlmostEqual(float(shown), exact, delta=half_a_digit)
 
     def test_it_plays_to_the_end(self):
         self.start("--since over 0.1")
