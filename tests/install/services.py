@@ -26,6 +26,7 @@ _SCRIPT = """
     echo 'SATACCT_RECORD="--stacks --trigger"' >/etc/default/satacct
     systemctl start satacct-serve satacct-record
     work steps -r 25 spin:100 sleep:900 >/dev/null
+    satacct mark worked
     scrape before
     systemctl restart satacct-serve
     await scrape after
