@@ -10,8 +10,8 @@ from vm.guest import Guest
 from .budgets import show
 
 SWITCHES = 200_000
-# Among many threads, the tool reads their ledgers only every 30 seconds.
-SWITCHES_IN_A_CROWD = 3_750_000
+# Among many threads, the tool reads their ledgers only every 40 seconds.
+SWITCHES_IN_A_CROWD = 5_000_000
 TIMEOUT = 3600
 
 

@@ -12,8 +12,8 @@
 /* Snapshots of many threads are dear: they get this much of the budget. */
 #define SHARE_OF_BUDGET 0.25
 #define SOONEST_NS NS_PER_S
-/* Half of the time for which the module keeps an exited thread. */
-#define LATEST_NS (30 * NS_PER_S)
+/* Well within the minute for which the module keeps an exited thread. */
+#define LATEST_NS (40 * NS_PER_S)
 
 static const struct source source = {
 	.root = "",
