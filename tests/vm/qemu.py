@@ -62,8 +62,8 @@ def _parallel_emulator(name: str) -> tuple[str, ...]:
 
 
 def _tsc_rate() -> str:
-    """A guest without ACPI has only the PIT to time its TSC by, which fails on
-    a busy host. It is an x86 host's own, and ticks at half its BogoMIPS.
+    """On a busy host, a guest in real time can fail to time its TSC, or be out
+    severalfold. It is an x86 host's own, and ticks at half its BogoMIPS.
     """
     found = re.search(r"^bogomips\s*: (\S+)",
                       Path("/proc/cpuinfo").read_text(), re.M)
@@ -84,7 +84,8 @@ def command(kernel: Kernel, initramfs: Path, machine: Machine) -> list[str]:
     # Without ACPI, the firmware lists only the first core of each socket.
     no_acpi = not (architecture.kbuild or kernel.has("ACPI"))
     cpus = str(machine.cpus) + (f",sockets={machine.cpus}" if no_acpi else "")
-    tsc = _tsc_rate() if no_acpi and machine.shift is None else ""
+    host_tsc = machine.shift is None and not architecture.kbuild
+    tsc = _tsc_rate() if host_tsc else ""
     name, *board = architecture.qemu
     emulator = _parallel_emulator(name) if machine.cpus > 1 else (name,)
     # setpriv has the kernel end QEMU when we end, however that happens.
