@@ -8,7 +8,6 @@ from typing import NamedTuple
 
 from vm import build
 from vm.host import BUILD
-from vm.kernels import FROM_SOURCE
 from vm.scenario import SMP, Skip, scenario
 
 from .checks import (BLOCKED, MS, OF_SCHEDSTAT, OF_WALL_TIME, RUNNABLE, SECOND,
@@ -48,11 +47,6 @@ def time_in(stacks, *parts, thread=None, state=None):
                and state in (None, stack.state))
 
 
-def is_static(guest):
-    kernel = guest.kernel
-    return bool(kernel.architecture.kbuild) or kernel.name in FROM_SOURCE
-
-
 def features_off(guest):
     """Loads the module, and gives the reason for each feature that is off."""
     out = guest.run("load; satacct status --json >status")
@@ -81,7 +75,7 @@ def names_kernel(off):
 def capture(guest, script):
     """Runs a script in which $TO ends the name of each profile's file. The
     static tool reads no unwind data, so it saves raw captures."""
-    ending = "raw" if is_static(guest) else "folded"
+    ending = "raw" if guest.kernel.has_static_tool else "folded"
     return guest.run(f"""
         TO={ending}
         # A capture opens its output once it has started.
@@ -102,7 +96,7 @@ def on_host(guest, raw, *options):
 
 
 def profile(guest, out, name):
-    if is_static(guest):
+    if guest.kernel.has_static_tool:
         return on_host(guest, out.files[f"{name}.raw"])
     return parse(out.text(f"{name}.folded"))
 
@@ -461,7 +455,7 @@ def slow_streams_stalls_and_requests(guest):
     at_most(max(map(len, out.text("text").splitlines())), 80)
     if names_kernel(off):
         contains(" ".join(waits[0]["kernel_stack"]), "futex_wait")
-    if not is_static(guest):
+    if not guest.kernel.has_static_tool:
         contains(out.text("text"), "step_futex")
 
 
